@@ -7,7 +7,7 @@ import { useEffect, useMemo } from "react";
 import { create } from "zustand";
 import { useShallow } from "zustand/shallow";
 import type { Point } from "../api/types";
-import type { CanvasNode } from "./elements";
+import { type CanvasNode, touches } from "./elements";
 import { FlowEdge, type FlowEdgeType, inPort, outPort } from "./FlowEdge";
 import { NODE, type Positions } from "./layout";
 import { Card, PORT } from "./WindowNode";
@@ -33,7 +33,7 @@ export function Carried({ nodes, edges }: { nodes: CanvasNode[]; edges: FlowEdge
       <div style={{ transform: `translate(${x}px, ${y}px) scale(${zoom})` }}>
         <svg role="presentation">
           {edges
-            .filter(({ source, target }) => carried.has(source) || carried.has(target))
+            .filter((edge) => touches(edge, carried))
             .map(({ id, source, target, data }) => {
               const [from, to] = [outPort(at(source)), inPort(at(target))];
               return (

@@ -16,6 +16,10 @@ export type InHand = Map<string, { position?: Point; size?: { width: number; hei
 
 const noteNodeId = (id: string) => `note ${id}`;
 
+/** Whether either end of an edge is one of these windows. */
+export const touches = (edge: { source: string; target: string }, windows: Pick<Set<string>, "has">) =>
+  windows.has(edge.source) || windows.has(edge.target);
+
 /** React Flow draws an element again whenever it is a new object. */
 function useStable<T extends { id: string; data?: object }>(fresh: T[]): T[] {
   const known = useRef(new Map<string, T>());
@@ -129,10 +133,7 @@ export function useEdges(
           source: edge.source,
           target: edge.target,
           selected: selection.edges.includes(id),
-          className: classes(
-            id === aimedAt && "aimed-at",
-            (lifted.has(edge.source) || lifted.has(edge.target)) && "lifted",
-          ),
+          className: classes(id === aimedAt && "aimed-at", touches(edge, lifted) && "lifted"),
           data: { query: query.name, edge, fields: windows.get(edge.source)?.schema ?? null },
         }),
       );
