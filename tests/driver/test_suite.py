@@ -9,6 +9,8 @@ from tests.driver.test_testrun import Bench
 from tests.samples import averages, project, python_window, trades
 from weir.cli.main import main
 from weir.driver.suite import keeping
+from weir.editing.commands import run_command
+from weir.editing.splice import apply
 from weir.model.errors import WeirError
 
 
@@ -23,6 +25,16 @@ class Kept(Bench):
         path = self.home / file
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new, 1))
+
+    def command(self, **command):
+        """Edits the project as Studio does, and returns the new text."""
+        model = self.home / "model.xml"
+        text = model.read_text()
+        model.write_text(apply(text, run_command(text, command, self.home).splices))
+        return model.read_text()
+
+    def rename(self, window, name, query="cq"):
+        return self.command(op="renameWindow", query=query, window=window, name=name)
 
     def allow(self, **leeway):
         file = self.test / "test.json"
@@ -84,6 +96,49 @@ def test_an_int64_is_compared_exactly_and_missing_or_extra_events_fail(kept):
     assert "Event 2 of Dear never came" in kept.weir()[1]
     (kept.home / file).write_text("")
     assert "Event 1 of Dear was not expected" in kept.weir()[1]
+
+
+def test_a_test_follows_renames_and_still_fits_the_text_before_each(kept):
+    kept.keep(averages(), trades(10))
+    kept.edit("tests/kept/expected/cq/Mean.jsonl", "3.0", "3.01")
+    kept.allow(tolerance={"Mean.mean": 0.1})
+    texts = [
+        averages(),
+        kept.rename("Trades", "Deals"),
+        kept.rename("Mean", "Average"),
+        kept.rename("Dear", "Mean"),
+        kept.command(op="renameQuery", query="cq", name="main"),
+        kept.rename("Average", "Dear", "main"),
+    ]
+    for text in texts:
+        (kept.home / "model.xml").write_text(text)
+        assert kept.weir()[0] == 0
+    kept.edit("model.xml", "ESP_aAve", "ESP_aSum")
+    said = kept.weir()[1]
+    assert "Event 3 of Dear differs" in said and "expected/cq/Mean.jsonl:3" in said
+
+
+def test_renaming_back_leaves_no_trace(kept):
+    kept.keep(averages(), trades(3))
+    kept.rename("Mean", "Average")
+    assert "metadata" not in kept.rename("Average", "Mean")
+
+
+def test_a_test_that_is_replaced_after_renames_takes_the_new_names(kept):
+    kept.keep(averages(), trades(10))
+    kept.allow(ignore=["Mean.mean"])
+    kept.rename("Mean", "Average")
+    kept.keep(kept.rename("Dear", "Mean"), trades(10))
+    assert json.loads((kept.test / "test.json").read_text())["ignore"] == ["Average.mean"]
+    assert kept.weir()[0] == 0
+
+
+def test_a_window_that_is_gone_fails_the_test(kept):
+    kept.keep(averages(), trades(3))
+    kept.rename("Mean", "Average")
+    kept.edit("model.xml", 'name="Average"', 'name="Other"')
+    kept.edit("model.xml", 'target="Average"', 'target="Other"')
+    assert "events of 'cq/Mean', and the project has no such window" in kept.weir()[1]
 
 
 def test_users_code_is_under_test(kept):

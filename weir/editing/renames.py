@@ -10,6 +10,7 @@ from weir.editing.editor import Editor, check_name
 from weir.editing.schemas import read_fields, rename_declared
 from weir.editing.structure import GROUP_ENTRIES
 from weir.editing.targets import Owner, owners, queries_of, window_owners, windows_of
+from weir.editing.tested_names import note_rename
 from weir.editing.values import Slot, control_of
 from weir.model.graph import copied_window
 from weir.model.settings import Code
@@ -39,6 +40,7 @@ def rename_query(editor: Editor, query: str, name: str) -> None:
     if name == query:
         return
     check_name(name, "query", queries_of(editor.project))
+    note_rename(editor, query, name)
     editor.document.set_attribute(element, "name", name)
     rename_path(editor, query, name)
     for destination in editor.project.iterfind(_DESTINATIONS):
@@ -55,6 +57,7 @@ def rename_window(editor: Editor, query: str, window: str, name: str) -> None:
     if name == window:
         return
     check_name(name, "window", windows_of(parent))
+    note_rename(editor, f"{query}/{window}", f"{query}/{name}")
     editor.document.set_attribute(element, "name", name)
     rename_references(editor, parent, {window: name})
     rename_path(editor, f"{query}/{window}", f"{query}/{name}")

@@ -24,6 +24,7 @@ from weir.driver.suite.rows import (
     to_event,
     to_record,
 )
+from weir.editing.tested_names import leeway_now, paths_now
 from weir.kernels.chunk import Chunk
 from weir.model.convert import CONVERTERS, micros_of
 from weir.model.errors import BadValue, WeirError
@@ -89,9 +90,9 @@ def job(link: object, text: str, home: str, journals: dict[str, str]) -> list[di
     return [asdict(check(text, Path(home), name, {}, Path(to))) for name, to in journals.items()]
 
 
-def _window(plan: Plan, path: str) -> Window:
+def _window(plan: Plan, paths: dict[str, str], path: str) -> Window:
     try:
-        return plan.find(path)
+        return plan.find(paths.get(path, path))
     except WeirError:
         raise WeirError(
             f"It has events of '{path}', and the project has no such window now. "
@@ -101,13 +102,14 @@ def _window(plan: Plan, path: str) -> Window:
 
 def _check(plan: Plan, text: str, folder: Path, journal: Path | None) -> Verdict:
     settings = folders.read_settings(folder)
-    windows = [_window(plan, path) for path in folders.windows_in(folder, "expected")]
-    if not windows:
+    paths = paths_now(plan.project.element, folder, settings)
+    expected = {path: _window(plan, paths, path) for path in folders.windows_in(folder, "expected")}
+    if not expected:
         raise WeirError("It has no files under expected/, so it would check nothing.")
     engine = Engine(plan, micros_of(settings.started), settings.seed, test=True)
-    steps = list(_steps(plan, folder))
+    steps = list(_steps(plan, paths, folder))
     keeper = Keeper(engine, text, dict) if journal else None
-    gathering = Gathering(engine, windows)
+    gathering = Gathering(engine, dict.fromkeys(expected.values()))
     with closing(engine):
         engine.start()
         for source, events, now, block_size, transactional in steps:
@@ -119,7 +121,11 @@ def _check(plan: Plan, text: str, folder: Path, journal: Path | None) -> Verdict
         actual = gathering.events()
 
     order = list(plan.windows)
-    found = [_first_difference(*each, folder, settings, engine.seq) for each in actual.items()]
+    leeway = leeway_now(settings, paths)
+    found = [
+        _first_difference(window, actual[window], folder, path, leeway, engine.seq)
+        for path, window in expected.items()
+    ]
     first = min(filter(None, found), key=lambda d: (d.seq, order.index(d.window)), default=None)
     if first and keeper and journal:
         keeper.write(journal)
@@ -145,21 +151,24 @@ def _parsed(folder: Path, path: Path, line: tuple[int, str], parse: Callable[[st
         ) from None
 
 
-def _steps(plan: Plan, folder: Path) -> Iterator[tuple[str, list[Event], int, int, bool]]:
+def _steps(
+    plan: Plan, paths: dict[str, str], folder: Path
+) -> Iterator[tuple[str, list[Event], int, int, bool]]:
     """A Source's last step takes all of its remaining lines, so that lines can be added by hand."""
     clock = inside(folder, folders.CLOCK)
     ticks = [_parsed(folder, clock, line, _tick) for line in _lines(folder, clock)[1:]]
     last = {source: at for at, (source, *_) in enumerate(ticks)}
-    inputs = {source: _events(_window(plan, source), folder) for source in last}
+    windows = {source: _window(plan, paths, source) for source in last}
+    inputs = {source: _events(window, folder, source) for source, window in windows.items()}
     taken = dict.fromkeys(last, 0)
     for at, (source, count, now, block_size, transactional) in enumerate(ticks):
         start, taken[source] = taken[source], taken[source] + count
         end = None if at == last[source] else taken[source]
-        yield source, inputs[source][start:end], now, block_size, transactional
+        yield windows[source].path, inputs[source][start:end], now, block_size, transactional
 
 
-def _events(source: Window, folder: Path) -> list[Event]:
-    path = folders.rows_file(folder, "input", source.path)
+def _events(source: Window, folder: Path, kept_as: str) -> list[Event]:
+    path = folders.rows_file(folder, "input", kept_as if "/" in kept_as else source.path)
     return [
         _parsed(folder, path, line, lambda text: to_event(text, source.output))
         for line in _lines(folder, path)
@@ -178,9 +187,14 @@ def _tick(line: str) -> tuple[str, int, int, int, bool]:
 
 
 def _first_difference(
-    window: Window, chunks: list[Chunk], folder: Path, leeway: folders.Leeway, last_seq: int
+    window: Window,
+    chunks: list[Chunk],
+    folder: Path,
+    kept_as: str,
+    leeway: folders.Leeway,
+    last_seq: int,
 ) -> Difference | None:
-    path = folders.rows_file(folder, "expected", window.path)
+    path = folders.rows_file(folder, "expected", kept_as)
     expected = _lines(folder, path)
     actual = [line for chunk in chunks for line in record_lines(chunk)]
     seqs = [seq for chunk in chunks for seq in counted(chunk).seqs.tolist()]

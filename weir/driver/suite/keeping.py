@@ -12,6 +12,7 @@ from weir.driver.journal.replay import Replay
 from weir.driver.journal.segments import Cause, Move, Segment, joined
 from weir.driver.suite import folders
 from weir.driver.suite.rows import Gathering, record_lines
+from weir.editing.tested_names import leeway_now, paths_now
 from weir.kernels.chunk import Chunk
 from weir.model.convert import iso_time, moment_of
 from weir.model.errors import WeirError
@@ -58,7 +59,8 @@ def keep(link: object, folder: str, home: str, name: str, finished: bool) -> dic
         if name not in folders.names_in(Path(home)):
             raise WeirError(f"tests/{name} exists, and is not a saved test. Choose another name.")
         earlier = folders.read_settings(destination)
-        settings.ignore, settings.tolerance = earlier.ignore, earlier.tolerance
+        leeway = leeway_now(earlier, paths_now(past.plan.project.element, destination, earlier))
+        settings.ignore, settings.tolerance = leeway.ignore, leeway.tolerance
 
     destination.parent.mkdir(exist_ok=True)
     with TemporaryDirectory(prefix=".weir-", dir=destination.parent) as scratch:
