@@ -17,6 +17,7 @@ from projects import conflicts, drafts, editing, library, versions
 from projects.access import Need, project_for, projects_for, role_in
 from projects.accounts.vault import only_views, text_for, with_passwords
 from projects.models import Draft, Project, Version
+from weir.driver.packing import left_out
 from weir.editing import needs
 from weir.editing.catalog import catalog
 from weir.editing.clipboard import copy_windows
@@ -188,6 +189,13 @@ def export_project(
 @router.get("/projects/{uuid:id}/weir-only")
 def list_weir_only(request: HttpRequest, id: UUID) -> list[Json]:
     return needs.weir_only_features(editing.good_text(_draft(request, id)))
+
+
+@router.get("/projects/{uuid:id}/left-out")
+def list_left_out(request: HttpRequest, id: UUID) -> list[str]:
+    draft = _draft(request, id)
+    project = draft.project
+    return left_out(_good_text(request, draft), project.home, project.model_path, project.loose)
 
 
 @router.get("/projects/{uuid:id}/needs")

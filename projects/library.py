@@ -189,7 +189,8 @@ def link(owner: Caller, path: Path) -> Project:
 
 def own_files(project: Project) -> list[Path]:
     """Those that an export or a copy takes along."""
-    return files_to_pack(good_text(project.draft), project.home, project.model_path, project.loose)
+    text = good_text(project.draft)
+    return list(files_to_pack(text, project.home, project.model_path, project.loose))
 
 
 def duplicate(project: Project, owner: Caller) -> Project:

@@ -1,6 +1,6 @@
 """Saving, the versions that it makes, and keeping in step with the file on disk."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -14,11 +14,14 @@ from projects.access import Caller, require_reviewed
 from projects.models import Draft, Project, Version
 from projects.runs.jobs import ask_child
 from weir.driver.differences import Difference, Side, compare_results
+from weir.driver.packing import files_to_pack
 from weir.editing.diff import Comparison, code_changes, compare
 from weir.editing.document import Refused
 from weir.editing.passwords import hide
+from weir.editing.targets import NotAProject
 from weir.model import package
 from weir.model.package import PackageError
+from weir.model.xml import XmlError
 
 
 def disk_text(project: Project) -> str | None:
@@ -62,11 +65,32 @@ def difference(before: tuple[str, dict[str, str]], after: tuple[str, dict[str, s
     return Comparison(comparison.changes + code_changes(before[1], after[1]), comparison.moved)
 
 
+def _code_of(project: Project, text: str) -> dict[str, str]:
+    """The code files that go with `text` or, if that is broken, with the last good draft."""
+    draft, place = project.draft, (project.home, project.model_path, project.loose)
+    try:
+        files = files_to_pack(text, *place)
+    except (XmlError, NotAProject):
+        files = files_to_pack(draft.last_good_text or draft.text, *place)
+    return package.read_code(project.home, files)
+
+
+def _code_now(project: Project, paths: Iterable[str]) -> dict[str, str]:
+    """As these files are on disk, whether or not the draft uses them."""
+    among = {project.home / path for path in paths}
+    return package.read_code(project.home, package.list_files(project.home, among))
+
+
 def keep(
-    project: Project, text: str, author: Caller | None, name: str = "", note: str = ""
+    project: Project,
+    text: str,
+    author: Caller | None,
+    name: str = "",
+    note: str = "",
+    more_code: dict[str, str] | None = None,
 ) -> Version:
     """Adds a version, unless the newest is the same and can take the name."""
-    code = package.read_code(project.home)
+    code = _code_of(project, text) | (more_code or {})
     last = project.versions.order_by("number").last()
     if last and (last.text, last.code) == (text, code) and not (name and last.name):
         last.name = name or last.name
@@ -127,10 +151,11 @@ def numbered(project: Project, number: object) -> Version:
 def restore(draft: Draft, number: object, author: Caller) -> None:
     """The XML becomes the draft. Code files are written, once their present state is kept."""
     project = draft.project
-    version, code = numbered(project, number), package.read_code(project.home)
+    version = numbered(project, number)
+    code = _code_now(project, version.code)
     stale = {path: text for path, text in version.code.items() if code.get(path) != text}
     if stale:
-        keep(project, draft.text, author, note=f"Before restoring version {number}")
+        keep(project, draft.text, author, note=f"Before restoring version {number}", more_code=code)
     for path, text in stale.items():
         with package.replacing(package.inside(project.home, path)) as file:
             file.write(text.encode())
@@ -143,7 +168,7 @@ def side(draft: Draft, which: int | str) -> tuple[str, dict[str, str]]:
         version = numbered(draft.project, which)
         return version.text, version.code
     text = draft.text if which == "draft" else disk_text(draft.project) or ""
-    return text, package.read_code(draft.project.home)
+    return text, _code_of(draft.project, text)
 
 
 def result_differences(draft: Draft, before: int | str, after: int | str) -> list[Difference]:
@@ -153,7 +178,7 @@ def result_differences(draft: Draft, before: int | str, after: int | str) -> lis
     for which in (before, after):
         name = f"version {which}" if isinstance(which, int) else f"the {which}"
         text, code = side(draft, which)
-        if not code.items() <= package.read_code(project.home).items():
+        if code != _code_now(project, code):
             raise Refused(f"Code files have changed since {name}, so it cannot be run as it was.")
         sides.append(Side(name, text, project.home))
     run = partial(async_to_sync(ask_child), "run", project=project.id)

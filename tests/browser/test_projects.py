@@ -1,5 +1,7 @@
 """Importing, exporting, files, versions and the list of projects."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.editor import node, open_project, view, xml
@@ -33,6 +35,10 @@ def test_a_project_from_another_server_is_imported_exported_and_mended(page):
     with page.expect_download() as download:
         page.get_by_role("menuitem", name="Project XML").click()
     assert download.value.path().read_bytes() == raw
+    page.get_by_role("button", name="Export", exact=True).click()
+    with page.expect_download():
+        page.get_by_role("menuitem", name="Package").click()
+    expect(page.locator(".toast.warning")).to_contain_text(re.compile("leaves out .*trades.csv"))
 
     banner.get_by_role("button", name="Resolve").click()
     choose(page, page.get_by_role("button", name="Add files"), trades_csv=CSV)

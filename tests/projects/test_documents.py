@@ -3,6 +3,7 @@
 import io
 import uuid
 import zipfile
+from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import User
@@ -13,6 +14,8 @@ from projects.api import router
 from projects.models import Project
 from tests.connecting import connector, piped
 from tests.editing.samples import TRADES, at, op, put
+from tests.samples import project, python_window
+from weir.driver.suite.checking import check
 from weir.model import package
 
 pytestmark = pytest.mark.django_db
@@ -258,6 +261,70 @@ def test_a_loose_file_is_exported_and_copied_without_its_neighbours(client, owne
     assert zipfile.ZipFile(io.BytesIO(tab.export("zip"))).namelist() == [package.MODEL, "in.csv"]
 
 
+def among(folder, text, files):
+    """A loose XML file, with other files around it."""
+    for name, content in {"flow.xml": text, **files}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content)
+    return folder / "flow.xml"
+
+
+def test_a_loose_files_versions_hold_only_the_code_that_it_uses(client, owner, tmp_path):
+    used = {
+        "rates.py": "import os, lib.a as a\nfrom lib import (\n  b,\n)",
+        "lib/__init__.py": "",
+        "lib/a.py": "from .c import x",
+        "lib/b.py": "import rates",
+        "lib/c.py": "",
+        "requirements.txt": "",
+    }
+    unused = dict.fromkeys(["diary.py", "rates.lua", "lib/d.py", "c.py"], "private")
+    model = among(tmp_path / "mixed", project(python_window("import rates")), used | unused)
+    tab = Tab(client, library.link(owner, model).id)
+    assert tab.project.versions.get().code == used
+    assert set(zipfile.ZipFile(io.BytesIO(tab.export("zip"))).namelist()) == {package.MODEL, *used}
+
+    tab.send({"op": "text", "text": "<project"})
+    assert "private" not in str(tab.get("/compare", before=1, after="draft"))
+    tab.post("/save")
+    assert tab.project.versions.get(number=2).code == used
+
+
+def test_a_loose_files_lua_is_followed_through_require(owner, tmp_path):
+    used = {"first.lua": "", "main.lua": "require 'lib.a'", "lib/a/init.lua": ""}
+    window = '<window-lua name="Code" require="first"><code>require("main")</code></window-lua>'
+    unused = {"diary.lua": "", "main.py": "", "requirements.txt": ""}
+    model = among(tmp_path / "mixed", project(window), used | unused)
+    assert library.link(owner, model).versions.get().code == used
+
+
+def test_a_restore_keeps_a_file_that_the_draft_no_longer_uses(client, owner, tmp_path):
+    model = among(tmp_path / "mixed", project(python_window("import rates")), {"rates.py": "old"})
+    tab = Tab(client, library.link(owner, model).id)
+    tab.send({"op": "text", "text": project()})
+    model.with_name("rates.py").write_text("new")
+    tab.send({"op": "restore", "version": 1})
+    assert model.with_name("rates.py").read_text() == "old"
+    assert tab.project.versions.get(number=2).code == {"rates.py": "new"}
+
+
+@pytest.mark.parametrize(
+    ("file", "left_out"),
+    [("in.csv", []), ("../far.csv", ["far.csv"]), (".in.csv", [".in.csv"]), ("no.csv", ["no.csv"])],
+)
+def test_what_a_package_leaves_out_is_listed(client, owner, tmp_path, file, left_out):
+    files = ["in.csv", "../far.csv", ".in.csv", "taxes.csv", "../out.csv"]
+    files += ["tests/kept/test.json", "dashboards/Main.json"]
+    written = connector("fs", "sub", fstype="csv", fsname="../out.csv")
+    model = among(
+        tmp_path / "mixed", project(file=file, subscriber=written), dict.fromkeys(files, "")
+    )
+    left_out = [str(tmp_path / name) if name == "far.csv" else name for name in left_out]
+    loose = Tab(client, library.link(owner, model).id)
+    assert loose.get("/left-out") == [*left_out, "tests/kept", "dashboards/Main.json"]
+    assert Tab(client, library.link(owner, model.parent).id).get("/left-out") == left_out
+
+
 def test_a_save_that_fails_leaves_the_file_and_the_draft(tab, monkeypatch):
     def full(descriptor):
         raise OSError(28, "No space left on device")
@@ -359,3 +426,13 @@ def test_renaming_a_file_updates_the_xml_and_saves_it_if_nothing_else_is_unsaved
     tab.post("/file/rename", path="test_files/b.csv", to="in/c.csv")
     assert "[in/c.csv]" in tab.project.model_path.read_text()
     assert [each["path"] for each in tab.get("/files")] == ["in/c.csv"]
+
+
+def test_a_saved_test_passes_after_a_rename_and_after_its_undo(client, owner):
+    with (Path(__file__).parents[1] / "stored/0.1.0/package.zip").open("rb") as archive:
+        tab = Tab(client, library.import_files(owner, [("package.zip", archive)]).id)
+    rename = {"op": "renameWindow", "query": "cq", "window": "Totals", "name": "Sums"}
+    for command, name in [(rename, "Sums"), ({"op": "undo"}, "Totals"), ({"op": "redo"}, "Sums")]:
+        tab.send(command)
+        assert f'name="{name}"' in tab.text
+        assert check(tab.text, tab.project.home, "totals").passed

@@ -23,7 +23,7 @@ def _files(package: Package, given: Path) -> list[Path]:
     from weir.model.package import list_files
 
     model = package.model_path
-    files = files_to_pack(package.text, package.home, model, is_loose(given, model))
+    files = list(files_to_pack(package.text, package.home, model, is_loose(given, model)))
     if not {model, *files}.issuperset(list_files(package.home)):
         advice = "To pack the others too, export the folder."
         print(f"Only the files that {model.name} names are packed. {advice}", file=sys.stderr)

@@ -1,8 +1,11 @@
-"""Which files go with a project when it is exported or copied."""
+"""Which files go with a project when it is exported, copied or kept as a version."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from weir.editing.files import files_named
+from weir.driver.live import dashboards
+from weir.driver.suite.folders import names_in
+from weir.editing.files import files_named, files_needed
 from weir.model.package import home_of, list_files
 
 
@@ -11,7 +14,21 @@ def is_loose(given: Path, model: Path) -> bool:
     return given.resolve() == model and home_of(model) == model.parent
 
 
-def files_to_pack(text: str, home: Path, model: Path, loose: bool) -> list[Path]:
+def files_to_pack(text: str, home: Path, model: Path, loose: bool) -> Iterator[Path]:
     """Besides the XML itself. A loose one takes only what it names."""
-    found = [path for path in list_files(home) if path != model]
-    return sorted(files_named(text, home).intersection(found)) if loose else found
+    found = list_files(home, files_named(text, home) if loose else None)
+    return (path for path in found if path != model)
+
+
+def left_out(text: str, home: Path, model: Path, loose: bool) -> list[str]:
+    """What the project needs, and a package of it would lack."""
+    packed = {model, *files_to_pack(text, home, model, loose)}
+    packed |= {folder for path in packed for folder in path.parents if folder.is_relative_to(home)}
+    wanted = sorted(files_needed(text, home))
+    wanted += [home / "tests" / name for name in names_in(home)]
+    wanted += sorted(home.glob(f"{dashboards.FOLDER}/[!.]*.json"))
+    return [
+        str(path.relative_to(home) if path.is_relative_to(home) else path)
+        for path in wanted
+        if path not in packed
+    ]

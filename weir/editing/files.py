@@ -8,11 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from weir.editing import paths
 from weir.editing.editor import Editor
-from weir.editing.needs import HOME, base_name
+from weir.editing.imports import files_imported
+from weir.editing.needs import HOME, base_name, expanded_slots
 from weir.editing.renames import list_code
 from weir.editing.targets import owners
+from weir.model.plan import make_plan
 from weir.model.project import Project
-from weir.model.settings import Code, InputFile
+from weir.model.settings import Code, InputFile, OutputFile
 from weir.model.xml import Element, text_of
 
 # Code imports these without their endings.
@@ -45,14 +47,31 @@ def _reads(project: Project, path: str, file: Path) -> bool:
 
 
 def files_named(text: str, home: Path) -> set[Path]:
-    """In settings, in properties, and by their whole path in code."""
+    """In settings, in properties, by their whole path in code, and in its imports."""
     project = Editor(text, home).plan().project
     written = [_text(element, way) for element, way in _places(project.element)]
     written += re.findall(rf"""{HOME}/([^"'\]<]+)""", text)
+    found = _resolved(project, written)
+    return found | files_imported(project, found)
+
+
+def files_needed(text: str, home: Path) -> set[Path]:
+    """Its inputs, there or not, and the other files that it names and does not write."""
+    plan = make_plan(text, home)
+    settings = [(slot.setting, value) for _, slot, value in expanded_slots(text, plan)]
+    read, written = (
+        _resolved(plan.project, [value for setting, value in settings if isinstance(setting, kind)])
+        for kind in (InputFile, OutputFile)
+    )
+    return read | set(filter(os.path.isfile, files_named(text, home) - written))
+
+
+def _resolved(project: Project, written: list[str]) -> set[Path]:
     found = set()
     for path in written:
-        with suppress(OSError):
-            found.add(Path(os.path.normpath(project.input_path(path))))
+        if path and "://" not in path:
+            with suppress(OSError):
+                found.add(Path(os.path.normpath(project.input_path(path))))
     return found
 
 

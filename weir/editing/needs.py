@@ -31,7 +31,7 @@ def _in_use(element: Element) -> bool:
     return element.get("active", "").strip().lower() not in ("false", "0")
 
 
-def _slots(text: str, plan: Plan) -> Iterator[tuple[Owner, Slot, str]]:
+def expanded_slots(text: str, plan: Plan) -> Iterator[tuple[Owner, Slot, str]]:
     """Each setting that has text, with that text after its tokens are expanded."""
     project = parse_project(text)
     expanded = dict(zip(project.iter(), plan.project.element.iter(), strict=True))
@@ -44,7 +44,7 @@ def _slots(text: str, plan: Plan) -> Iterator[tuple[Owner, Slot, str]]:
 def missing_inputs(text: str, plan: Plan) -> list[dict[str, Any]]:
     return [
         {"target": owner.target, "path": slot.path, "value": slot.text, "wanted": value}
-        for owner, slot, value in _slots(text, plan)
+        for owner, slot, value in expanded_slots(text, plan)
         if isinstance(slot.setting, InputFile) and "://" not in value and not _exists(plan, value)
     ]
 
@@ -66,7 +66,7 @@ def needs(text: str, plan: Plan) -> dict[str, Any]:
     # In code an @ is as likely to be a decorator or a matrix product.
     values = [
         value
-        for _, slot, value in _slots(text, plan)
+        for _, slot, value in expanded_slots(text, plan)
         if control_of(slot.setting) not in ("code", "prose", "secret")
     ]
     undefined = {name for value in values for name in TOKEN.findall(value)}

@@ -8,7 +8,7 @@ import stat
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -228,11 +228,15 @@ def _check_limits(entries: list[zipfile.ZipInfo], packed: int) -> None:
             raise PackageError("The zip is protected by a password. Pack it without one.")
 
 
-def list_files(home: Path) -> Iterator[Path]:
+def list_files(home: Path, among: Collection[Path] | None = None) -> Iterator[Path]:
     """The files that belong to a project: not its output, hidden files or links that lead out."""
     root = home.resolve()
+    ways = {step for path in among or () for step in (path, *path.parents)}
     for folder, children, names in os.walk(home):
         here = Path(folder)
+        if among is not None:
+            children[:] = [child for child in children if here / child in ways]
+            names = [name for name in names if here / name in among]
         children[:] = sorted(
             child
             for child in children
@@ -248,11 +252,10 @@ def list_files(home: Path) -> Iterator[Path]:
                 yield path
 
 
-def read_code(home: Path) -> dict[str, str]:
-    """The project's code files by path: what a version keeps besides the XML."""
+def read_code(home: Path, files: Iterable[Path] | None = None) -> dict[str, str]:
+    """The code among `files`, or else in all of `home`, by path."""
     code: dict[str, str] = {}
-    # A loose XML file may lie in a folder that holds all sorts, such as the user's home.
-    for path in islice(list_files(home), MAX_FILES):
+    for path in islice(list_files(home) if files is None else files, MAX_FILES):
         is_code = path.suffix in (".py", ".lua") or path.name == "requirements.txt"
         if is_code and len(code) < MAX_CODE_FILES and path.stat().st_size <= MAX_CODE_BYTES:
             with suppress(UnicodeDecodeError, PermissionError):

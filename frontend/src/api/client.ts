@@ -50,6 +50,7 @@ export const api = {
   undeleteProject: (id: string) => post<ProjectSummary>(`/projects/${id}/undelete`),
   purgeProject: (id: string) => post<void>(`/projects/${id}/purge`),
   exportUrl: (id: string, format: "xml" | "zip") => apiUrl(`/projects/${id}/export`, { format }),
+  leftOut: (id: string) => get<string[]>(`/projects/${id}/left-out`),
   weirOnly: (id: string) => get<WeirOnlyFeature[]>(`/projects/${id}/weir-only`),
   needs: (id: string) => get<Needs>(`/projects/${id}/needs`),
 

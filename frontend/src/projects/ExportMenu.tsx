@@ -9,9 +9,18 @@ import "./projects.css";
 
 type Format = "xml" | "zip";
 
+const PATHS_SHOWN = 4;
+
 /** The browser streams it to disk, so a package may be larger than memory. */
 function startDownload(id: string, format: Format): void {
   Object.assign(document.createElement("a"), { href: api.exportUrl(id, format), download: "" }).click();
+  if (format === "zip") api.leftOut(id).then(warnOfLeftOut, toastError);
+}
+
+function warnOfLeftOut(paths: string[]): void {
+  if (!paths.length) return;
+  const more = paths.length > PATHS_SHOWN ? ` and ${paths.length - PATHS_SHOWN} more` : "";
+  toast(`The package leaves out ${paths.slice(0, PATHS_SHOWN).join(", ")}${more}.`, { tone: "warning" });
 }
 
 /** Exports from outside the workspace, where a notice stands in for the list of features. */
@@ -52,7 +61,7 @@ export function ExportMenu({ more = [] }: { more?: MenuItem[] }) {
           { label: "Project XML", hint: "The model alone, as ESP loads it", icon: FileCode, ...item("xml") },
           {
             label: "Package (.zip)",
-            hint: "The model with all its files",
+            hint: "The model with its files",
             icon: FileArchive,
             ...item("zip"),
           },
