@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness import START, Run, errors, event, project, source
+from weir.model.plan import make_plan
 
 
 def filtered(inner, attributes="", upstream=""):
@@ -78,3 +79,50 @@ def test_an_update_is_kept_though_its_old_row_would_no_longer_pass():
     now = START // 10**6
     run = Run(filtered(recent)).send((1, now)).wait(60).send(event("u", 1, now + 60))
     assert (run.state("f"), run.rejected) == ([(1, now + 60)], [])
+
+
+# Each passes the first event that it is asked about, and no other.
+ONLY_ONCE = [
+    "<expression>n = n + 1\nreturn n == 1</expression>"
+    "<expr-initialize><initializer>integer n\nn = 0</initializer></expr-initialize>",
+    "<code>seen = []\ndef filter(event):\n    seen.append(1)\n    return len(seen) == 1</code>",
+    "<code>n = 0\nfunction filter(event) n = n + 1 return n == 1 end</code>",
+]
+BY_THE_CLOCK = f"<expression>tointeger(today()) == {START // 10**6}</expression>"
+
+
+@pytest.mark.parametrize("condition", [*ONLY_ONCE, BY_THE_CLOCK])
+@pytest.mark.parametrize("upstream", ["", 'index="pi_EMPTY"'])
+@pytest.mark.parametrize("op", ["u", "d"])
+def test_a_row_leaves_though_it_would_no_longer_pass(condition, upstream, op):
+    run = Run(filtered(condition, upstream=upstream)).send((1, 5)).wait(60)
+    run.send((2, 5), event(op, 1, 6), event(op, 2, 6))
+    assert (run.events("f"), run.rejected) == ([("I", 1, 5), ("D", 1, 5)], [])
+
+
+def test_a_row_that_never_passed_is_deleted_without_an_error():
+    run = Run(filtered(BY_THE_CLOCK.replace("==", "!="))).send((1, 5)).wait(60)
+    run.send(event("d", 1, None))
+    assert (run.events("f"), run.rejected) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "<expression>ESP_OPCODE == 'I' and tointeger(today()) > 0</expression>",
+        "<code>def filter(event):\n    return event['_opcode'] == 'insert'</code>",
+        "<code>function filter(event) return event._opcode == 'insert' end</code>",
+    ],
+)
+def test_a_condition_that_reads_the_opcode_decides_on_deletes(condition):
+    run = Run(filtered(condition)).send((1, 5), event("d", 1, None))
+    assert (run.state("f"), run.rejected) == ([(1, 5)], [])
+
+
+@pytest.mark.parametrize(
+    ("condition", "index", "warned"),
+    [(BY_THE_CLOCK, "EMPTY", True), (BY_THE_CLOCK, "HASH", False), (CONDITIONS[0], "EMPTY", False)],
+)
+def test_with_no_rows_to_go_by_it_warns_of_lost_deletes(condition, index, warned):
+    problems = make_plan(filtered(condition, f'index="pi_{index}"')).problems
+    assert any("may drop the delete" in each.message for each in problems) == warned

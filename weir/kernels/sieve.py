@@ -8,12 +8,12 @@ from weir.model.events import OP_MASK, Op
 INSERT, UPDATE, UPSERT, DELETE, SAFE_DELETE, OLD, NEW = map(int, Op)
 
 
-@kernel(MATRIX, VECTOR, FLAG, MATRIX)
-def sift(events: Cells, verdicts: Cells, retracts: bool, out: Cells) -> int:
+@kernel(MATRIX, VECTOR, FLAG, FLAG, MATRIX)
+def sift(events: Cells, verdicts: Cells, retracts: bool, fickle: bool, out: Cells) -> int:
     """Half an update becomes a delete or an insert.
 
     With `retracts` a table follows, and a failed upsert deletes. The table also knows better
-    whether the old row passed, since a condition may read variables or the clock.
+    whether the old row passed: if the verdicts are `fickle`, it alone decides on a delete.
     """
     written = 0
     for at in range(len(events)):
@@ -22,10 +22,12 @@ def sift(events: Cells, verdicts: Cells, retracts: bool, out: Cells) -> int:
             out[written, column] = events[at, column]
         if op != INSERT:
             if op == OLD and verdicts[at + 1] != 1:
-                op = SAFE_DELETE if retracts else DELETE
+                op, passes = SAFE_DELETE if retracts else DELETE, passes or fickle
             elif op == NEW and verdicts[at - 1] != 1:
                 op = UPSERT if retracts else INSERT
-            elif op == UPSERT and retracts and not passes:
+            elif op == UPSERT and retracts and not passes:  # noqa: SIM114
+                op, passes = SAFE_DELETE, True
+            elif fickle and (op == DELETE or op == SAFE_DELETE):  # noqa: SIM109
                 op, passes = SAFE_DELETE, True
             elif op == SAFE_DELETE and retracts and verdicts[at] == NULL:
                 passes = True  # it may carry only its key

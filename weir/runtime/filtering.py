@@ -13,15 +13,17 @@ from weir.kernels.pool import Cells
 from weir.kernels.sieve import sift
 from weir.model.errors import BadValue
 from weir.model.events import OP_MASK, Op
-from weir.runtime.code.source import Source
+from weir.runtime.code.source import Source, reach
 from weir.runtime.context import Context
 from weir.runtime.operator import Operator
 
 
 class Sieve(Operator):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, fickle: bool) -> None:
+        """A `fickle` condition may fail a row's delete though it passed the insert."""
         super().__init__(context)
         self._retracts = context.window.is_stateful()
+        self._fickle = fickle and self._retracts
 
     def verdicts(self, batch: Batch) -> Cells:
         """1 for each event that passes, and NULL where the condition is null."""
@@ -31,15 +33,15 @@ class Sieve(Operator):
         [batch] = inputs
         assert batch is not None
         kept = np.empty_like(batch.events)
-        count = sift(batch.events, self.verdicts(batch), self._retracts, kept)
+        count = sift(batch.events, self.verdicts(batch), self._retracts, self._fickle, kept)
         return Batch(batch.schema, batch.pool, batch.data, kept[:count])
 
 
 class ExpressionFilter(Sieve):
     saved = ("evaluator",)
 
-    def __init__(self, context: Context, program: Program) -> None:
-        super().__init__(context)
+    def __init__(self, context: Context, program: Program, fickle: bool) -> None:
+        super().__init__(context, fickle)
         self.evaluator = Evaluator(program, context)
 
     def start(self) -> None:
@@ -63,10 +65,11 @@ class CodeFilter(Sieve):
         self, context: Context, source: Source, function: str, init: str, names: list[str]
     ) -> None:
         from weir.runtime.code.host import load
-        from weir.runtime.code.values import Record, record_maker
+        from weir.runtime.code.values import OPCODE, Record, record_maker
 
-        super().__init__(context)
         window = context.window
+        picks_deletes = any(OPCODE in each.words for each in reach(window.project, source))
+        super().__init__(context, fickle=not picks_deletes)
         self.script = load(context, source)
         self._function, self._init = function, init
         self._record = record_maker(window.upstream, names)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from weir.expressions.program import NOTES, Formula, Program, compile_formulas
 from weir.expressions.tree import Type
+from weir.model.events import Kind
 from weir.model.fields import InputFields
 from weir.model.problems import Problem
 from weir.model.settings import Code, Expression, Flag, Group, Text
@@ -39,6 +40,9 @@ class Filter(Window):
         "Both rows of an update are tested, so it may leave as an insert or a delete.",
         "In a filter that keeps rows, an upsert that fails removes the row with its key. So does a "
         "safe delete whose condition is null, as when it carries only a key.",
+        "If the condition is code, or reads the clock or variables, a filter that keeps rows "
+        "removes a deleted row whatever the condition now says, unless that reads the opcode or "
+        "flags. A filter that keeps no rows can only test the delete, and may drop it.",
         "Code is Python if it reads as Python and defines the function, and otherwise Lua.",
         *NOTES,
     )
@@ -71,6 +75,12 @@ class Filter(Window):
         condition = Formula(self, Filter.expression, Type.BOOLEAN)
         return compile_formulas(self.upstream, [condition], self.initialization)
 
+    @property
+    def _is_fickle(self) -> bool:
+        """Whether the expression's verdict on a row can change, other than by the event's code."""
+        steps = {each.op for each in self.program.code.code}
+        return (self.program.remembers or "NOW" in steps) and "CODE" not in steps
+
     def check(self) -> Iterator[Problem]:
         if self.element.find("plugin") is not None:
             message = "<plugin> names a native library, which Weir can't load. Use Python instead."
@@ -88,6 +98,12 @@ class Filter(Window):
             if self.program.types[0] in (Type.STRING, Type.DATE):
                 message = f"The condition is a {self.program.types[0]}. Compare it with something."
                 yield self.problem(Filter.expression, message, "warning")
+            if self._is_fickle and self.kind is Kind.UPSERTS:
+                message = (
+                    "It keeps no rows, and its condition reads the clock or variables, so it may "
+                    "drop the delete of a row that it passed. Give it an index."
+                )
+                yield self.problem(Window.index, message, "warning")
 
     def has_side_channel(self) -> bool:
         return self.has_code and shares_state(self, self.source)
@@ -106,7 +122,7 @@ class Filter(Window):
         from weir.runtime.filtering import CodeFilter, ExpressionFilter
 
         if not self.has_code:
-            return ExpressionFilter(context, self.program)
+            return ExpressionFilter(context, self.program, self._is_fickle)
         names = [
             n for n in self.upstream.names if not self.use or (n in self.use) != self.use_others
         ]
