@@ -2,7 +2,11 @@
 
 import uuid
 
+import pytest
+
 from tests.harness import Run, event, project, source
+from weir.model.errors import WeirError
+from weir.model.events import PARTIAL
 
 INPUT = "id*:int32,team:string,score:double"
 
@@ -74,6 +78,19 @@ class Rules:
             ("I", 7, 2, 20.0, 11.0, 2**0.5, 9.0),
             ("I", 8, 0, None, None, None, None),
         ]
+
+    def test_a_partial_update_empties_no_field(self):
+        run = self.run("id==ID", "id*:int32,team:string", "id", "TEAM", edges="ask>write in>read")
+        run.send((1, "a", 1.0), into="ask")
+        with pytest.raises(WeirError, match="q/write can't store the events of ask"):
+            run.send(event("u", 1, None, 5.0)._replace(flags=PARTIAL), into="ask")
+
+    def test_the_newest_of_records_written_at_one_moment_is_the_last(self):
+        values = "SCORE:ESP_aFirst", "SCORE:ESP_aLast"
+        run = self.run("team==TEAM", "id*:int32,first:double,last:double", "id", *values)
+        run.send((9, "a", 1.0), (10, "a", 2.0), (2, "a", 3.0), batch=3)
+        run.send((7, "a", 0), into="ask")
+        assert run.events("read") == [("I", 7, 1.0, 3.0)]
 
     def test_results_can_be_followed_by_deletes(self):
         fields, deletes = "id*:int32,member*:int32", 'generate-deletes="true"'

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from weir.connectors.partial import require_whole_rows
 from weir.kernels.batch import CODE, Batch, encode, is_null, new_events
 from weir.kernels.pool import Cells
 from weir.model.convert import CONVERTERS, SECOND, to_money
@@ -83,6 +84,7 @@ class Writing(Operator):
         self.indexed = list(chain.from_iterable(self.indexes.values()))
         self.clock = at.get(window.clock)
         self.unit = SECOND if window.clock and window.upstream[window.clock].type == "date" else 1
+        self._next_stamp = 0
 
     def start(self) -> None:
         prefix = self.window.prefix
@@ -96,32 +98,47 @@ class Writing(Operator):
 
     def push(self, inputs: Sequence[Batch | None]) -> Batch | None:
         batch = without_old_rows(inputs[0])
+        self._require_whole_rows(batch)
         latest: dict[Any, int] = dict(zip(keys_at(batch, self.columns, self.keys), count()))
         latest.pop(None, None)
         keys, places = list(latest), list(latest.values())
+        # An index's records are read in order of time, so each event gets a microsecond of its own.
+        first = max(self.context.now, self._next_stamp)
+        self._next_stamp = first + len(batch)
         for at in range(0, len(keys), AT_ONCE):
             part = slice(at, at + AT_ONCE)
-            self._write(keys[part], batch.select(places[part]))
+            stamps = (first + place for place in places[part])
+            self._write(keys[part], batch.select(places[part]), stamps)
         self.store.finish()
         return inputs[0]
 
-    def _times(self, batch: Batch) -> dict[str, list[Any]]:
+    def _require_whole_rows(self, batch: Batch) -> None:
+        parent = self.window.inputs[0].window
+        try:
+            require_whole_rows(parent, batch)
+        except WeirError as error:
+            message = f"{self.window.path} can't store the events of {parent.name}: {error}"
+            raise WeirError(message) from None
+
+    def _times(self, batch: Batch, stamps: Iterable[int]) -> dict[str, list[Any]]:
         now, ttl = self.context.now, self.window.ttl * SECOND
         delays = {WRITTEN: 0, EXPIRES: ttl} if ttl else {WRITTEN: 0}
         if self.clock is None:
-            return {name: [str(now + delay)] * len(batch) for name, delay in delays.items()}
+            same = {name: [str(now + delay)] * len(batch) for name, delay in delays.items()}
+            return same | {WRITTEN: list(map(str, stamps))} if self.indexes else same
         times = [now if time is None else time * self.unit for time in batch.column(self.clock)]
         return {name: [str(time + delay) for time in times] for name, delay in delays.items()}
 
-    def _write(self, keys: list[str], batch: Batch) -> None:
+    def _write(self, keys: list[str], batch: Batch, stamps: Iterable[int]) -> None:
         """For one event of each key."""
         prefix, others = self.window.prefix, list(self._unindexing(keys))
         removed = are_deletes(batch)
         if removed.any():
             others += [("DEL", f"{prefix}:{key}") for key in compress(keys, removed)]
             keys, batch = list(compress(keys, ~removed)), batch.select(~removed)
+            stamps = compress(stamps, ~removed)
         names = [f"{prefix}:{key}" for key in keys]
-        hashes = Hashes(names, batch, self.columns, self._times(batch), self.keep_ms)
+        hashes = Hashes(names, batch, self.columns, self._times(batch, stamps), self.keep_ms)
         self.store.write(hashes, [*others, *self._indexing(keys, hashes)])
 
     def _unindexing(self, keys: list[str]) -> Iterable[Command]:

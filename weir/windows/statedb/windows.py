@@ -123,6 +123,7 @@ class StateDbWriter(StateDb):
     notes = (
         *StateDb.notes,
         "A delete removes its record. The name of the `time-field` attribute is assumed.",
+        "A partial update stops the run, unless the window before it keeps rows.",
         "Expired entries always leave a secondary index, whatever `del-dead-sec-keys` says.",
     )
 
@@ -216,6 +217,7 @@ class StateDbReader(StateDb):
         *StateDb.notes,
         "A reader and a writer with one parent run in the order of their edges.",
         "Records come oldest first. Beside an aggregate, a plain field is the newest record's.",
+        "Records with the same value in the writer's `time-field` come in their keys' text order.",
         "An update is looked up again and emitted as an upsert; a delete, as a safe delete.",
     )
 
