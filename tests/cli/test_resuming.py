@@ -1,5 +1,6 @@
 """A resumed `weir run` never overwrites what it could not write again."""
 
+import os
 import sqlite3
 from contextlib import closing, nullcontext
 
@@ -192,6 +193,47 @@ def test_rows_outlive_a_rotation_after_a_checkpoint_of_an_empty_file(tmp_path):
     with Running(xml, tmp_path, True) as second:
         second.until(lambda: (2,) in second.rows)
     assert second.rows == [(1,), (2,)]
+
+
+class TestACrashBeforeAnyPeriodicCheckpoint:
+    TAIL = fs("tail", "pub", "in.csv", GROWING)
+    AT_ONCE = piped("id*:int64", TAIL, WRITE)
+    AFTER_ANOTHER = piped("id*:int64", fs("read", "pub", "empty.csv"), TAIL, WRITE).replace(
+        "</project>",
+        """<project-connectors><connector-groups>
+        <connector-group name="a"><connector-entry connector="q/in/read" state="finished"/>
+        </connector-group>
+        <connector-group name="b"><connector-entry connector="q/in/tail" state="running"/>
+        </connector-group>
+        </connector-groups><edges><edge source="a" target="b"/></edges>
+        </project-connectors></project>""",
+    )
+
+    @pytest.fixture(params=[AT_ONCE, AFTER_ANOTHER], ids=["at once", "after another"])
+    def xml(self, request, tmp_path):
+        (tmp_path / "in.csv").write_text("i,n,1\n")
+        (tmp_path / "empty.csv").touch()
+        (tmp_path / "in.csv.2").write_text("i,n,0\n")
+        os.utime(tmp_path / "in.csv.2", (0, 0))
+        first = Running(request.param, tmp_path, True).start()
+        first.until_rows(1)
+        first.kill()
+        return request.param
+
+    @pytest.mark.parametrize("rotated", [False, True])
+    def test_every_row_is_read(self, xml, tmp_path, rotated):
+        if rotated:
+            (tmp_path / "in.csv").rename(tmp_path / "in.csv.1")
+        with (tmp_path / "in.csv").open("a") as file:
+            file.write("i,n,2\n")
+        with Running(xml, tmp_path, True) as second:
+            second.until(lambda: (2,) in second.rows)
+        assert (tmp_path / "output/out.csv").read_text() == "I,N, 1\nI,N, 2\n"
+
+    def test_a_file_that_is_gone_is_missed(self, xml, tmp_path):
+        (tmp_path / "in.csv").write_text("i,n,2\n")
+        with pytest.raises(WeirError, match="was replaced or cut"):
+            Running(xml, tmp_path, True, seconds=1).finish()
 
 
 def query(address, connection=None):

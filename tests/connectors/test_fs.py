@@ -320,6 +320,34 @@ def test_lines_that_were_rotated_away_unread_are_published(log, rotate, away):
     assert read == [1, 2, 3, 4, 5, 6, 7]
 
 
+@pytest.mark.parametrize("rotate", [Log.rename, Log.copy_and_cut])
+def test_files_that_came_and_went_while_an_older_one_was_read_are_published(log, rotate):
+    def rotate_thrice():
+        for n in 3, 4, 5:
+            log.add(log.path, n)
+            rotate(log)
+            os.utime(log.rotated.rename(log.path.with_name(f"in.csv.{9 - n}")), (n, n))
+        log.add(log.path, 6)
+
+    os.utime(log.path, (2, 2))
+    log.add(log.path.with_name("in.csv.9"), 0)
+    assert log.follow(rotate_thrice, list, list) == [1, 2, 3, 4, 5, 6]
+
+
+def test_late_lines_in_a_file_that_was_left_do_not_repeat_it(log):
+    def move_on():
+        log.rename()
+        log.add(log.path, 3)
+
+    def rotate_again():
+        log.add(log.rotated, 99)
+        os.utime(log.rotated.rename(log.path.with_name("in.csv.2")), (1, 1))
+        log.rename()
+        log.add(log.path, 4)
+
+    assert log.follow(move_on, rotate_again) == [1, 2, 3, 4]
+
+
 def test_a_resume_after_two_rotations_is_refused(log):
     log.follow()
     os.utime(log.path.rename(log.path.with_name("in.csv.2")), (0, 0))

@@ -232,9 +232,10 @@ class CheckpointedDriver(Driver):
         now = time.monotonic()
         if self.recovering:
             return
-        if now >= self._next and (
+        due = now >= self._next and (
             now >= self._next_if_idle or self._progress != self._last_progress
-        ):
+        )
+        if due or any(inlet.start_unsaved for inlet in self.inlets):
             self.checkpoint()
 
     @property

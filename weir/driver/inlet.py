@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -42,6 +42,14 @@ class Mark(NamedTuple):
     receipt: Receipt | None = None
 
 
+@runtime_checkable
+class Tailing(Protocol):
+    """A publisher whose input may move away before it has given a position."""
+
+    def top(self) -> Any:
+        """Called instead of `seek`. The position before its first event, if that needs saving."""
+
+
 class Inlet(Link):
     """Implements `ports.Feed`."""
 
@@ -63,18 +71,29 @@ class Inlet(Link):
         self._resumed_at = 0
         self._offered = 0  # events that the publisher has put, counted as `events` is
         self._marks = deque([Mark(0, None)])
+        self.start_unsaved = False  # whether it has a first position that no checkpoint has
         self.books = Books(self)
+
+    def identify(self) -> None:
+        """Learns what it reads. That is all of opening it, when something else does the reading."""
+        self.require_tokens()
+        try:
+            self.origin = origin(self.connector)
+        except Exception as error:
+            raise self.failure(error) from None
 
     def open(self) -> None:
         """Fails if the input is missing, before any output is touched."""
         if self.publisher is None:
-            self.require_tokens()
+            self.identify()
             try:
                 self.publisher = self.connector.publisher()
-                self.origin = origin(self.connector)
                 self._redelivers = _bound(self.connector).guarantee().level == "at least once"
                 if (position := self._marks[0].position) is not None:
                     self.publisher.seek(position)
+                elif isinstance(self.publisher, Tailing) and (top := self.publisher.top()):
+                    self._marks[0] = Mark(self._offered, top)
+                    self.start_unsaved = True
             except Exception as error:
                 raise self.failure(error) from None
 
@@ -233,6 +252,7 @@ class Inlet(Link):
         """The last position that the publisher gave, and how far past it the engine is."""
         self._forget_marks(entering=False)  # the archive has already prepared
         offered, position, _ = self._marks[0]
+        self.start_unsaved = False
         if position is None and not self.finite and len(self._marks) == 1:
             offered = self.events  # a live feed can't repeat what it has sent
         if self._redelivers:

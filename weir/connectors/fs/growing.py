@@ -24,6 +24,7 @@ class GrowingFile(InputFile):
         self.was_cut = False
         self._offset = 0
         self._last = b""
+        self._written_before_opening = os.fstat(self.raw.fileno()).st_mtime_ns
 
     def read(self, size: int) -> bytes:
         if self.packed:
@@ -39,6 +40,29 @@ class GrowingFile(InputFile):
         self._last = data[-OVERLAP:]
         return data[known:]
 
+    def beginning(self, size: int = OVERLAP) -> list[int]:
+        """The length and checksum of its first text, whether or not that has been read."""
+        with reading(self.path):
+            text = b"" if self.packed else os.pread(self.raw.fileno(), size, 0)
+        return [len(text), zlib.crc32(text)]
+
+    def successor(self, path: Path, passed: set[int]) -> Path | None:
+        """The first file that `path` was rotated to since this one, or the copy of one that is cut.
+
+        `passed` has the checksums of those that need no reading. This adds to it.
+        """
+        since = self._written_before_opening
+        if not self.was_cut:
+            since = os.fstat(self.raw.fileno()).st_mtime_ns
+            passed.add(self.beginning(BEGINNING)[1])
+        found = rotated_by_checksum(path)
+        unread = [(_written(found[key]), key) for key in found.keys() - passed]
+        if later := [each for each in unread if each[0] >= since]:
+            _, first = min(later)
+            passed.add(first)
+            return found[first]
+        return None
+
     def gave_way_to(self, path: Path) -> bool:
         """Until the new file has text, its writer may still be adding to this one."""
         try:
@@ -47,6 +71,16 @@ class GrowingFile(InputFile):
             return False
         same = os.path.samestat(named, os.fstat(self.raw.fileno()))
         return named.st_size > 0 and (self.was_cut or not same)
+
+
+def _written(path: Path) -> int:
+    with reading(path):
+        return path.stat().st_mtime_ns
+
+
+def begins_with(path: Path, length: int, checksum: int) -> bool:
+    with closing(InputFile(path)) as file:
+        return zlib.crc32(file.read(length)) == checksum
 
 
 def _rotated(path: Path) -> Iterator[Path]:

@@ -63,8 +63,7 @@ class Collector(CheckpointedDriver):
         with replacing(self.folder / WORK_FILE) as file:
             file.write(self._lasting)
         self.info = replace(self.info, endless=self.endless or not self.inlet.finite)
-        self.inlet.require_tokens()
-        self.inlet.origin = compatibility.origin(self.inlet.connector)  # only Spark opens it
+        self.inlet.identify()  # only Spark opens it
         for outlet in self.outlets:
             outlet.open()
 
