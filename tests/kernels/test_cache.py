@@ -4,17 +4,27 @@ import sys
 
 KERNEL = """
 from limits import MOST
+from steps import scaled
 from weir.kernels.jit import INT, kernel
 
 @kernel(INT)
 def capped(value):
-    return min(value, MOST)
+    return scaled(min(value, MOST))
 
 print(capped(100))
 """
 
+STEPS = """
+from weir.kernels.jit import step
 
-def run(folder, most, cache):
+@step
+def scaled(value):
+    return value * {}
+"""
+
+
+def run(folder, most, cache, scale=1):
+    (folder / "steps.py").write_text(STEPS.format(scale))
     (folder / "limits.py").write_text(f"MOST = {most}")
     (folder / "capped.py").write_text(KERNEL)
     environment = os.environ | {"WEIR_KERNEL_CACHE": str(cache)}
@@ -23,12 +33,14 @@ def run(folder, most, cache):
     return int(done.stdout), done.stderr
 
 
-def test_a_kernel_is_compiled_once_and_again_when_a_constant_that_it_imports_changes(tmp_path):
-    runs = [run(tmp_path, most, tmp_path / "cache") for most in (5, 5, 7)]
+def test_a_kernel_is_compiled_once_and_again_when_something_that_it_imports_changes(tmp_path):
+    versions = [(5, 1), (5, 1), (7, 1), (7, 2)]
+    runs = [run(tmp_path, most, tmp_path / "cache", scale) for most, scale in versions]
     assert [(result, "Compiling" in said) for result, said in runs] == [
         (5, True),
         (5, False),
         (7, True),
+        (14, True),
     ]
 
 

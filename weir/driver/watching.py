@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from weir.kernels.batch import CODE, ROW, SEQ, Batch, new_events
+from weir.kernels.batch import ROW, Batch
+from weir.kernels.changes import with_own_rows
 from weir.kernels.chunk import Chunk
 
 Watcher = Callable[[Chunk], None]
@@ -37,8 +38,7 @@ class Watch:
     def flush(self) -> None:
         if self._held:
             held, self._held, self._count = self._held, [], 0
-            events = np.concatenate([batch.events for batch in held])
-            events = new_events(events[:, CODE], events[:, SEQ], len(events))
+            events = with_own_rows(np.concatenate([batch.events for batch in held]))
             data = np.concatenate([batch.data for batch in held], axis=1)
             self._send(Batch(held[0].schema, held[0].pool, data, events))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from struct import Struct
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +35,7 @@ FAULT_REASONS = {
     **dict.fromkeys(("ADD", "SUBTRACT", "MULTIPLY", "TO_INTEGER"), "too large for an integer"),
     "WITHIN": "the result does not fit its type",
 }
+_START = Struct(f"{machine.IN_ORDER}q")  # the slots of `control` that each run sets
 _CELL_TYPES = {Type.REAL: FieldType.DOUBLE, Type.STRING: FieldType.STRING}
 
 
@@ -60,6 +62,7 @@ class Evaluator(Stateful):
         self._one, self._verdict = np.zeros(1, np.int64), np.zeros((1, 1), np.int64)
 
         self._control = np.zeros(FAULTS + len(code.code), np.int64)
+        self._slots: Any = self._control.data  # far quicker for one number at a time
         self._control[machine.IN_ORDER] = program.remembers
         self._heads = np.zeros(REMEMBERED if code.sites else 1, np.int32)
         width = ARGUMENTS + max((len(site.arguments) for site in code.sites), default=0)
@@ -88,6 +91,9 @@ class Evaluator(Stateful):
     def run(self, data: Cells, events: Cells) -> Cells:
         count = len(events)
         out = np.empty((len(self.program.types), count), np.int64)
+        if count == 1:
+            self._run(self.program.entry, data, events, self._one, out)
+            return out
         for start in range(0, count, self._span):
             todo = np.arange(start, min(start + self._span, count))
             self._run(self.program.entry, data, events, todo, out)
@@ -107,18 +113,18 @@ class Evaluator(Stateful):
         return value and self._read(value)
 
     def _run(self, entry: int, data: Cells, events: Cells, todo: Cells, out: Cells) -> None:
-        control, count = self._control, len(todo)
-        if self._generation != self.pool.generation or control[USED] > REMEMBERED:
+        control, slots, count = self._control, self._slots, len(todo)
+        if self._generation != self.pool.generation or slots[USED] > REMEMBERED:
             self._forget()
         while count:
-            control[: machine.IN_ORDER] = entry, entry, 0, count, 0, 0, self.context.now
+            _START.pack_into(slots, 0, entry, entry, 0, count, 0, 0, self.context.engine.now)
             while need := machine.run(
                 self._code, self._cells, control, self._heads, self._memo, data, events, todo, out
             ):
                 self._resume(need)
-            if count := control[machine.WAITING]:
+            if count := slots[machine.WAITING]:
                 self._answer()
-        if control[FAULTED]:
+        if slots[FAULTED]:
             for at in control[FAULTS:].nonzero()[0].tolist():
                 op = self.program.code.code[at].op
                 self._warn(at, FAULT_REASONS.get(op, f"{op.lower()} has no result for this number"))

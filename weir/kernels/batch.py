@@ -14,9 +14,11 @@ pooled as its text, which keeps its digits.
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,7 @@ POOLED_TYPES = frozenset(FieldType) - WHOLE_TYPES - {FieldType.DOUBLE}
 FEW = 16  # values, which are pooled sooner one by one
 
 _OPS: list[Any] = [None, *Op]
+_EVENT = struct.Struct("4q")
 
 
 def null_cell(kind: FieldType) -> int:
@@ -70,13 +73,45 @@ def encode(field: Field, values: Sequence[Any], pool: Pool) -> Cells:
             return np.array(values, np.int64)
         except TypeError:
             return np.array([NULL if value is None else value for value in values], np.int64)
+    if len(values) <= FEW:
+        return np.array([_pool_id(field, value, pool) for value in values], np.int64)
     if kind is FieldType.STRING:
         return pool.intern_all(values)
     if kind is FieldType.MONEY:
         return pool.intern_all([money_text(value, field.key) for value in values])
-    if len(values) > FEW:
-        return pool.hold_all(values)
-    return np.array([pool.hold(value) for value in values], np.int64)
+    return pool.hold_all(values)
+
+
+@lru_cache(maxsize=1024)
+def _row_format(types: tuple[FieldType, ...]) -> tuple[struct.Struct, list[Any], list[int]]:
+    """Its bytes, its nulls, and its pooled columns."""
+    layout = struct.Struct("".join("d" if kind is FieldType.DOUBLE else "q" for kind in types))
+    nulls = [np.nan if kind is FieldType.DOUBLE else NULL for kind in types]
+    return layout, nulls, [at for at, kind in enumerate(types) if kind in POOLED_TYPES]
+
+
+def _encode_row(schema: Schema, row: Row, pool: Pool) -> Cells | None:
+    """Spares a lone event an array for each field. None leaves an unusual value to `encode`."""
+    layout, nulls, pooled = _row_format(schema.types)
+    values = list(row)
+    for at in pooled:
+        values[at] = _pool_id(schema.fields[at], values[at], pool)
+    if None in values:
+        values = [null if each is None else each for each, null in zip(values, nulls, strict=True)]
+    data = np.empty((len(nulls), 1), np.int64)
+    try:
+        layout.pack_into(data, 0, *values)  # type: ignore[arg-type]
+    except struct.error:
+        return None
+    return data
+
+
+def _pool_id(field: Field, value: Any, pool: Pool) -> int:
+    if field.type is FieldType.STRING:
+        return pool.intern(value)
+    if field.type is FieldType.MONEY:
+        return pool.intern(money_text(value, field.key))
+    return pool.hold(value)
 
 
 def money_text(amount: Decimal | None, key: bool) -> str | None:
@@ -115,16 +150,23 @@ class Batch:
         return cls(schema, pool, np.array(cells), new_events(codes, seqs, len(cells[0])))
 
     @classmethod
-    def from_events(cls, schema: Schema, pool: Pool, events: Iterable[Event]) -> Batch:
+    def from_events(
+        cls, schema: Schema, pool: Pool, events: Iterable[Event], with_old: bool = True
+    ) -> Batch:
         rows, codes, seqs = [], [], []
         for op, row, old, flags, seq in events:
-            if old is not None:
+            if old is not None and with_old:
                 rows.append(old)
                 codes.append(Op.OLD | flags)
                 seqs.append(seq)
+                op = Op.NEW
             rows.append(row)
-            codes.append((op if old is None else Op.NEW) | flags)
+            codes.append(op | flags)
             seqs.append(seq)
+        if len(rows) == 1 and (data := _encode_row(schema, rows[0], pool)) is not None:
+            event = np.empty((1, 4), np.int64)
+            _EVENT.pack_into(event, 0, codes[0], seqs[0], 0, -1)  # type: ignore[arg-type]
+            return cls(schema, pool, data, event)
         columns = zip(*rows, strict=True) if rows else [()] * len(schema)
         return cls.from_columns(schema, pool, columns, codes, seqs)
 

@@ -5,12 +5,35 @@ from __future__ import annotations
 import numpy as np
 
 from weir.kernels.batch import CODE, PLACE, ROW, SEQ, Batch
-from weir.kernels.index import INFINITY_BITS, MAGNITUDE_BITS
-from weir.kernels.jit import MATRIX, VECTOR, kernel
-from weir.kernels.pool import NULL, Cells
+from weir.kernels.cells import emit, is_null
+from weir.kernels.jit import INT, MATRIX, VECTOR, kernel
+from weir.kernels.pool import Cells
 from weir.model.events import OP_MASK, RETENTION, Op
 
 INSERT, UPDATE, UPSERT, DELETE, SAFE_DELETE, OLD, NEW = map(int, Op)
+
+
+@kernel(MATRIX, INT, INT)
+def give_seqs(events: Cells, last: int, together: int) -> int:
+    """Goes on from `last`, with one seq for each `together` events. Returns the new last."""
+    for start in range(0, len(events), together):
+        last += 1
+        for at in range(start, min(start + together, len(events))):
+            events[at, SEQ] = last
+    return last
+
+
+@kernel(MATRIX)
+def _point_in_order(events: Cells) -> None:
+    for at in range(len(events)):
+        events[at, ROW], events[at, PLACE] = at, -1
+
+
+def with_own_rows(events: Cells) -> Cells:
+    """The same codes and seqs, for new data that has a row for each event."""
+    events = events.copy()
+    _point_in_order(events)
+    return events
 
 
 @kernel(MATRIX, MATRIX, MATRIX)
@@ -20,8 +43,7 @@ def all_keyed_inserts(data: Cells, events: Cells, keys: Cells) -> bool:
     for at in range(len(events)):
         bad |= events[at, CODE] != INSERT
         for key in range(len(keys)):
-            cell = data[keys[key, 0], events[at, ROW]]
-            bad |= cell & MAGNITUDE_BITS > INFINITY_BITS if keys[key, 1] else cell == NULL
+            bad |= is_null(data[keys[key, 0], events[at, ROW]], keys[key, 1])
     return not bad
 
 
@@ -36,9 +58,8 @@ def _unresolve(data: Cells, events: Cells, keys: Cells, ops: Cells, out: Cells) 
                 moved |= data[keys[key, 0], row] != data[keys[key, 0], events[at + 1, ROW]]
             if not moved:
                 continue
-        out[written, CODE] = code & ~OP_MASK | ops[code & OP_MASK]
-        out[written, SEQ], out[written, ROW], out[written, PLACE] = events[at, SEQ], row, -1
-        written += 1
+        code = code & ~OP_MASK | ops[code & OP_MASK]
+        written = emit(out, written, code, events[at, SEQ], row, -1)
     return written
 
 
@@ -74,15 +95,11 @@ def _net(events: Cells, last: Cells, out: Cells) -> int:
             flags = events[final, CODE] & RETENTION
             flags &= events[first, CODE] if exists else RETENTION
             if existed:
-                out[written, CODE] = (OLD if exists else DELETE) | flags
-                out[written, SEQ], out[written, PLACE] = seq, place
-                out[written, ROW] = events[first, ROW]
-                written += 1
+                code = (OLD if exists else DELETE) | flags
+                written = emit(out, written, code, seq, events[first, ROW], place)
             if exists:
-                out[written, CODE] = (NEW if existed else INSERT) | flags
-                out[written, SEQ], out[written, PLACE] = seq, place
-                out[written, ROW] = events[final, ROW]
-                written += 1
+                code = (NEW if existed else INSERT) | flags
+                written = emit(out, written, code, seq, events[final, ROW], place)
         start = end
     return written
 

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from weir.kernels import aggregate as k
+from weir.kernels import group_layout as k
+from weir.kernels.aggregate import aggregate
 from weir.kernels.batch import POOLED_TYPES, Batch
+from weir.kernels.extremes import EXTREME_WIDTH, NODE_WIDTH
 from weir.kernels.index import key_columns
 from weir.kernels.memory import widened
 from weir.kernels.pool import Cells, Pool
 from weir.kernels.rows import RowStore
+from weir.kernels.sums import SECOND_SUM, SUMS_WIDTH
 from weir.model.convert import DATE_RANGE, INT32_RANGE, INT64_RANGE, STAMP_RANGE
 from weir.model.schema import FieldType, Schema
 
@@ -36,11 +39,11 @@ FUNCTIONS = {
     "LastNonNull": (k.REMEMBERED, k.LATEST_VALUE),
 }
 STATE_WIDTHS = {
-    k.TOTAL: k.SECOND_SUM,
-    k.WEIGHTED: k.SUMS_WIDTH,
-    k.SPREAD: k.SUMS_WIDTH,
-    k.LEAST: k.EXTREME_WIDTH,
-    k.GREATEST: k.EXTREME_WIDTH,
+    k.TOTAL: SECOND_SUM,
+    k.WEIGHTED: SUMS_WIDTH,
+    k.SPREAD: SUMS_WIDTH,
+    k.LEAST: EXTREME_WIDTH,
+    k.GREATEST: EXTREME_WIDTH,
 }
 RANGES = {
     FieldType.INT32: INT32_RANGE,
@@ -119,43 +122,53 @@ class Groups(RowStore):
                 part[at : at + 2] = self._value_at[column], of_type is FieldType.DOUBLE
             if kind in (k.LEAST, k.GREATEST):
                 part[k.B] = self._link_width
-                self._link_width += k.NODE_WIDTH
+                self._link_width += NODE_WIDTH
             if POOLED_TYPES.intersection(types) and kind != k.VALUES:
                 self._pooled_state.append(self._group_width + k.CELL)
             self._group_width += STATE_WIDTHS.get(kind, k.VALUE_WIDTH)
         return list(self._parts).index(identity)
 
-    def apply(self, batch: Batch) -> tuple[Batch | None, Cells, Cells | None]:
-        """The changes, and each input event's group, which is 0 if its key is null.
+    def apply(self, batch: Batch) -> tuple[Batch | None, Cells | None]:
+        """The changes, and then something only if a key was null or a figure did not fit.
 
-        Last, if there is a null key or a figure that did not fit: the position among the changes
-        and the column of each such figure.
+        That has a row for each such figure: its position among the changes, and its column.
         """
-        count = len(batch.events)
-        if count > self._spare:
-            self._compact(count)
-        self._spare -= count
+        count, index = len(batch.events), self.index
+        self._take_room(count)
         if 2 * count > len(self._touched):
             self._touched = np.empty((4 * count, 2), np.int64)
-        if self._rows_leave and (highest := k.highest_place(batch.events)) >= len(self.members):
-            self.members = widened(self.members, 2 * highest)
-        places = self.index.places(batch, self.keys)
-        written = k.aggregate(
-            batch.data,
-            batch.events,
-            *self._layout,
-            self.index.holders,
-            self.members,
-            self.log,
-            self.marks,
-            self._touched,
-            places,
-            self.counters,
-            self._events,
-        )
-        if written >= 0:
-            return self.changes(written), places, None
-        return self.changes(-written - 1), places, self._touched[::-1][: self.counters[k.MISFITS]]
+        keys, values, parts, outputs = self._layout
+        while True:
+            added, written, faulty = aggregate(
+                batch.data,
+                batch.events,
+                self.keys,
+                index.entries,
+                index.buckets,
+                self._rows_leave,
+                keys,
+                values,
+                parts,
+                outputs,
+                index.holders,
+                self.members,
+                self.log,
+                self.marks,
+                self._touched,
+                self._places,
+                self.counters,
+                self._events,
+            )
+            if written >= 0:
+                break
+            self.members = widened(self.members, -2 * written)
+        index.spare -= added
+        misfits = self._touched[::-1][: self.counters[k.MISFITS]] if faulty else None
+        return self.changes(written), misfits
+
+    def numbers(self, batch: Batch) -> Cells:
+        """Each event's group, or 0 if its key is null, for the batch that was just applied."""
+        return self._places[: len(batch)]
 
     def layout(self) -> list[Any]:
         return [*super().layout(), self._rows_leave, *(each.tolist() for each in self._layout)]

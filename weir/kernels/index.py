@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 
 from weir.kernels.batch import ROW, Batch
-from weir.kernels.jit import INT, MATRIX, NARROW_VECTOR, VECTOR, kernel, prefetch, step
+from weir.kernels.cells import is_null
+from weir.kernels.jit import INT, MATRIX, NARROW_VECTOR, VECTOR, kernel, prefetch, rare_step, step
 from weir.kernels.memory import widened
 from weir.kernels.pool import NULL, Cells
 from weir.kernels.state import Stateful
 from weir.model.schema import FieldType, Schema
 
-INFINITY_BITS = 0x7FF0_0000_0000_0000
-MAGNITUDE_BITS = 2**63 - 1
 ODD_MULTIPLIER = 0x2545_F491_4F6C_DD1D
 LEAST_CAPACITY = 256
 AHEAD = 8
+KEYED = (*[MATRIX] * 4, NARROW_VECTOR)  # the first arguments of a kernel that calls `assign`
 
 
 def key_columns(schema: Schema, columns: Sequence[int]) -> Cells:
@@ -49,16 +49,15 @@ def _seek(data: Cells, row: int, columns: Cells, entries: Cells) -> bool:
     null = False
     for word in range(len(columns)):
         cell = data[np.uint64(columns[word, 0]), np.uint64(row)]
-        if columns[word, 1]:
-            null |= cell & MAGNITUDE_BITS > INFINITY_BITS
-            cell = 0 if cell == NULL else cell  # the bits of -0.0
-        null |= cell == NULL
+        null |= is_null(cell, columns[word, 1])
+        if columns[word, 1] and cell == NULL:  # the bits of -0.0
+            cell = 0
         entries[0, word + 1] = cell
     return null
 
 
-@kernel(MATRIX, MATRIX, MATRIX, MATRIX, NARROW_VECTOR, VECTOR)
-def _assign(
+@rare_step
+def assign(
     data: Cells, events: Cells, columns: Cells, entries: Cells, buckets: Cells, places: Cells
 ) -> int:
     """Returns how many keys were new. Entry 0 holds the key being sought, and the free list."""
@@ -94,6 +93,13 @@ def _assign(
             added += 1
         places[at] = place
     return added
+
+
+@kernel(*KEYED, VECTOR)
+def _assign(
+    data: Cells, events: Cells, columns: Cells, entries: Cells, buckets: Cells, places: Cells
+) -> int:
+    return assign(data, events, columns, entries, buckets, places)
 
 
 @kernel(MATRIX, NARROW_VECTOR, MATRIX, INT)

@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 from weir.kernels.cache import cache_folder
 
@@ -45,10 +45,21 @@ class _Locator(InTreeCacheLocator):  # type: ignore[misc]
         return str(cache_folder())
 
     def get_source_stamp(self) -> Any:
-        """Numba watches only the kernel's own file, but imported constants are compiled in too."""
-        numbers = [each for each in self._globals.items() if isinstance(each[1], Number)]
-        others = hashlib.sha256(repr(numbers).encode() + Path(__file__).read_bytes())
-        return super().get_source_stamp(), others.digest()
+        """Numba watches only the kernel's own file, but what that imports is compiled in too."""
+        return _digest(__file__), _ingredients(self._globals)
+
+
+def _ingredients(module: dict[str, Any]) -> list[Any]:
+    """A module's text and numbers, and the same for each module whose steps it imports."""
+    numbers = [each for each in module.items() if isinstance(each[1], Number)]
+    homes = [each.py_func.__globals__ for each in module.values() if is_jitted(each)]
+    others = {home["__name__"]: home for home in homes if home is not module}
+    return [_digest(module["__file__"]), repr(numbers), *map(_ingredients, others.values())]
+
+
+@cache
+def _digest(file: str) -> bytes:
+    return hashlib.sha256(Path(file).read_bytes()).digest()
 
 
 class _Storage(CompileResultCacheImpl):  # type: ignore[misc]
@@ -97,12 +108,12 @@ def kernel(*arguments: Any) -> Callable[[F], F]:
 
 
 def step(function: F) -> F:
-    """A part of a kernel in the same file, merged into its caller."""
+    """A part of a kernel, merged into its caller."""
     return cast("F", numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def rare_step(function: F) -> F:
-    """A part that is seldom reached, kept out of the caller's loop."""
+    """A part that is seldom reached or has its own loop, kept out of the caller's loop."""
     return cast("F", numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 

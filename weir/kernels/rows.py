@@ -59,6 +59,7 @@ class RowStore(Stateful):
         self.counters[[HEAD, END]] = 1
         self._spare = 0
         self._events = np.empty((0, 4), np.int64)
+        self._places = np.empty(0, np.int64)  # of the keys of the batch in hand
 
     def __len__(self) -> int:
         return int(self.counters[COUNT])
@@ -69,6 +70,14 @@ class RowStore(Stateful):
             return False
         self._compact(count)
         return True
+
+    def _take_room(self, count: int) -> None:
+        """In the log and the index, for a kernel that then says how many keys were new."""
+        if count > self._spare:
+            self._compact(count)
+        self._spare -= count
+        if count > self.index.spare:
+            self.index.make_room(count)
 
     def _compact(self, more: int) -> None:
         head, end, count = self.counters[: COUNT + 1].tolist()
@@ -89,6 +98,8 @@ class RowStore(Stateful):
         # Until the next call, a batch can mention a new row twice, and any other row once.
         if len(self._events) < count + 2 * self._spare:
             self._events = np.empty((2 * count + 2 * self._spare, 4), np.int64)
+        if len(self._places) < self._spare:
+            self._places = np.empty(2 * self._spare, np.int64)
 
     def changes(self, count: int) -> Batch | None:
         """The events that a kernel has just written."""

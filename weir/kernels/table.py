@@ -12,8 +12,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from weir.kernels.batch import CODE, PLACE, ROW, SEQ, Batch
-from weir.kernels.index import INFINITY_BITS, MAGNITUDE_BITS, key_columns
+from weir.kernels.batch import CODE, ROW, SEQ, Batch
+from weir.kernels.cells import emit, is_null
+from weir.kernels.index import KEYED, assign, key_columns
 from weir.kernels.jit import INT, MATRIX, VECTOR, kernel, rare_step, step
 from weir.kernels.pool import NULL, Cells, Pool
 from weir.kernels.rows import BIRTHS, BORN, COUNT, END, HEAD, HELD, OWNER, TIME, RowStore
@@ -56,12 +57,6 @@ class Limits:
 
 
 NO_LIMITS = Limits()
-
-
-@step
-def _emit(out: Cells, at: int, code: int, seq: int, row: int, place: int) -> int:
-    out[at, CODE], out[at, SEQ], out[at, ROW], out[at, PLACE] = code, seq, row, place
-    return at + 1
 
 
 @step
@@ -132,7 +127,7 @@ def _expire(
         place = marks[OWNER, row]
         marks[OWNER, row] = holders[place, HELD] = 0
         counters[COUNT] -= 1
-        written = _emit(out, written, DELETE | RETENTION, seq, row, place)
+        written = emit(out, written, DELETE | RETENTION, seq, row, place)
     return written
 
 
@@ -162,10 +157,13 @@ def _vet_block(events: Cells, places: Cells, holders: Cells, start: int, present
         present[places[at]] = op < DELETE
 
 
-@kernel(MATRIX, MATRIX, *[VECTOR] * 5, MATRIX, MATRIX, MATRIX, VECTOR, VECTOR, MATRIX)
+@kernel(*KEYED, *[VECTOR] * 5, *[MATRIX] * 3, VECTOR, VECTOR, MATRIX)
 def _resolve(
     data: Cells,
     events: Cells,
+    keys: Cells,
+    entries: Cells,
+    buckets: Cells,
     places: Cells,
     times: Cells,
     scratch: Cells,
@@ -177,8 +175,9 @@ def _resolve(
     counters: Cells,
     late: Cells,
     out: Cells,
-) -> int:
-    """Returns the number of events written, less one and negated if any was refused."""
+) -> tuple[int, int, bool]:
+    """Returns how many keys were new, how many events were written, and if any was refused."""
+    added = assign(data, events, keys, entries, buckets, places)
     first, count = counters[END], len(events)
     counters[END] += count
     for column in columns:
@@ -209,24 +208,22 @@ def _resolve(
             if old:
                 marks[OWNER, old] = holders[place, HELD] = 0
                 counters[COUNT] -= 1
-                written = _emit(out, written, DELETE | flags, seq, old, place)
+                written = emit(out, written, DELETE | flags, seq, old, place)
             continue
 
         if old:
             if code & PARTIAL:
                 for column in columns:
-                    cell = log[column, row]
-                    nan = cell & MAGNITUDE_BITS > INFINITY_BITS
-                    if nan if rules[DOUBLES + column] else cell == NULL:
+                    if is_null(log[column, row], rules[DOUBLES + column]):
                         log[column, row] = log[column, old]
             marks[OWNER, old] = 0
-            written = _emit(out, written, OLD | flags, seq, old, place)
+            written = emit(out, written, OLD | flags, seq, old, place)
         else:
             counters[COUNT] += 1
             counters[BIRTHS] += 1
             holders[place, BORN] = counters[BIRTHS]
         marks[OWNER, row], holders[place, HELD] = place, row
-        written = _emit(out, written, (NEW if old else INSERT) | flags, seq, row, place)
+        written = emit(out, written, (NEW if old else INSERT) | flags, seq, row, place)
 
         least, most, cutoff = rules[LEAST], rules[MOST], NULL
         if timed:
@@ -252,7 +249,7 @@ def _resolve(
             written = _expire(
                 marks, holders, counters, late, least, most, cutoff, seq, out, written
             )
-    return -written - 1 if refused else written
+    return added, written, refused
 
 
 @kernel(MATRIX, MATRIX, VECTOR, VECTOR, INT, INT, INT, MATRIX)
@@ -298,31 +295,31 @@ class Table(RowStore):
 
     def apply(self, batch: Batch, times: Cells = NO_TIMES, atomic: bool = False) -> Batch | None:
         """`times` stands in for the time column. With `atomic`, a seq is refused as a whole."""
-        count = len(batch.events)
-        if count > self._spare:
-            self._compact(count)
-        self._spare -= count
-        places = self.index.places(batch, self.keys)
-        holders = self.index.holders
-        written = _resolve(
+        count, index = len(batch.events), self.index
+        self._take_room(count)
+        added, written, any_refused = _resolve(
             batch.data,
             batch.events,
-            places,
+            self.keys,
+            index.entries,
+            index.buckets,
+            self._places,
             times,
-            np.empty(len(holders), np.int64) if atomic else NO_TIMES,
+            np.empty(len(index.holders), np.int64) if atomic else NO_TIMES,
             self.rules,
             self.columns,
             self.log,
             self.marks,
-            holders,
+            index.holders,
             self.counters,
             self.late,
             self._events,
         )
-        if written < 0:
+        index.spare -= added
+        if any_refused:
+            places = self._places[:count]
             refused = places < 0
             self.reject(batch.select(refused), [REASONS[f] for f in places[refused].tolist()])
-            written = -written - 1
         return self.changes(written)
 
     def expire(self, cutoff: int, seq: int) -> Batch | None:

@@ -85,15 +85,15 @@ class Aggregator(Operator):
             batch = self.resolver.apply(batch)
         if batch is None:
             return None
-        changes, groups, misfits = self.groups.apply(self.keys.read(batch))
+        changes, misfits = self.groups.apply(self.keys.read(batch) if self.keys.converts else batch)
         if self.in_python:
-            self._accumulate(batch, groups, changes)
-        for call in self.recast_after if changes else ():
-            assert changes is not None
+            self._accumulate(batch, self.groups.numbers(batch), changes)
+        if self.recast_after and changes:
             fresh = _fresh(changes)
-            self._fill(call, fresh, decode(call.gives, fresh.cells(call.column), fresh.pool))
+            for call in self.recast_after:
+                self._fill(call, fresh, decode(call.gives, fresh.cells(call.column), fresh.pool))
         if misfits is not None:
-            unkeyed = _fresh(batch.select(groups == 0))
+            unkeyed = _fresh(batch.select(self.groups.numbers(batch) == 0))
             for seq, *row in zip(
                 unkeyed.seqs.tolist(), *map(unkeyed.column, self.reads), strict=True
             ):

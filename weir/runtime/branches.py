@@ -70,8 +70,7 @@ class Branches:
 
 
 def _shares_nothing(node: Node) -> bool:
-    alone = len(node.parents) == 1 and node.parents[0][1] is None
-    return alone and node.operator.only_kernels and node.stage.plain
+    return node.only_parent is not None and node.operator.only_kernels and node.stage.plain
 
 
 def _time_taken(branch: list[Node]) -> int:

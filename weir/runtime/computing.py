@@ -8,7 +8,8 @@ import numpy as np
 
 from weir.expressions.evaluator import Evaluator
 from weir.expressions.program import Program
-from weir.kernels.batch import CODE, Batch, new_events, null_cell
+from weir.kernels.batch import CODE, Batch, null_cell
+from weir.kernels.changes import with_own_rows
 from weir.kernels.pool import Cells
 from weir.model.events import OP_MASK, Kind, Op
 from weir.runtime.context import Context
@@ -53,7 +54,7 @@ class Computer(Operator):
     def push(self, inputs: Sequence[Batch | None]) -> Batch | None:
         [batch] = inputs
         assert batch is not None
-        events = new_events(batch.codes, batch.seqs, len(batch))
+        events = with_own_rows(batch.events)
         if self._only_inserts and not self._loose:
             return Batch(self._schema, batch.pool, self.evaluator.evaluate(batch), events)
 

@@ -11,9 +11,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from math import ceil
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
-import numpy as np
-
-from weir.kernels.batch import SEQ, Batch
+from weir.kernels.batch import Batch
+from weir.kernels.changes import give_seqs
 from weir.kernels.pool import Cells, Pool
 from weir.kernels.state import State
 from weir.model.errors import WeirError
@@ -158,22 +157,22 @@ class Engine:
         node = self.source(source)
         if now is not None:
             self.now = max(self.now, now)
-        for part in self._cut(node, events, block_size) if len(events) > block_size else [events]:
+        for part in self._cut(node, events, block_size) if len(events) > block_size else (events,):
             batch = self._batch(node, part, False)
             if self.block_by_block:
                 for start in range(0, len(batch), block_size):
                     block = batch.select(slice(start, start + block_size))
                     self._publish(node, block, block_size, transactional)
                     self._run_forwarded()
-            elif batch:
+            elif len(part):
                 self._publish(node, batch, block_size, transactional)
             self._settle()
 
     def _cut(self, source: Node, events: Events, block_size: int) -> Iterator[Events]:
         """Into even parts of whole blocks. Larger ones are no quicker, and need fresh memory."""
-        followers = self._descendants(source)
-        most = max(MOST_IN_FLIGHT // (len(followers) + 1), WORTH_A_THREAD)
-        most = min(most, *(each.operator.most_at_once() for each in (source, *followers)))
+        nodes = self._reach(source)
+        most = max(MOST_IN_FLIGHT // len(nodes), WORTH_A_THREAD)
+        most = min(most, *(node.operator.most_at_once() for node in nodes))
         blocks = ceil(len(events) / block_size)
         size = ceil(blocks / ceil(blocks / max(most // block_size, 1))) * block_size
         return (events[start : start + size] for start in range(0, len(events), size))
@@ -218,10 +217,9 @@ class Engine:
     def _batch(self, node: Node, events: Events, forwarded: bool) -> Batch:
         if self.witness:
             self.witness.received(node, events, forwarded)
-        if not isinstance(events, Sequence):
-            return events.to_batch(self.pool)
-        plain = (event if event.old is None else event._replace(old=None) for event in events)
-        return Batch.from_events(node.window.output, self.pool, plain)
+        if type(events) is list or isinstance(events, Sequence):  # the first test is far quicker
+            return Batch.from_events(node.window.output, self.pool, events, with_old=False)
+        return events.to_batch(self.pool)
 
     def _publish(
         self,
@@ -231,15 +229,13 @@ class Engine:
         transactional: bool,
         forwarded: bool = False,
     ) -> None:
-        first = self._first_seq = self.seq + 1
+        self._first_seq = self.seq + 1
         self.transactional = transactional
         if self.witness:
             self.witness.publishing(node, len(batch), block_size, forwarded)
         self._seqs_per_block = 1 if transactional else block_size
-        seqs = np.arange(first, first + len(batch))
-        batch.events[:, SEQ] = first + (seqs - first) // block_size if transactional else seqs
-        self.seq = int(batch.events[-1, SEQ])
-        self._flow(node, self._run(node, [batch]))
+        self.seq = give_seqs(batch.events, self.seq, block_size if transactional else 1)
+        self._flow(node, self._run(node, (batch,)))
 
     def fire(
         self,
@@ -265,7 +261,7 @@ class Engine:
         self.running = None
         self._settle()
 
-    def _run(self, node: Node, inputs: list[Batch | None] | None) -> Batch | None:
+    def _run(self, node: Node, inputs: Sequence[Batch | None] | None) -> Batch | None:
         """Without `inputs`, the window has worked ahead on a branch."""
         self.running = node
         rejections: Sequence[Rejected] = ()
@@ -279,8 +275,9 @@ class Engine:
         self.running = None
         if self.witness and produced:
             self.witness.produced(node, produced)
-        for rejected in rejections:
-            self.reject(rejected)
+        if rejections:
+            for rejected in rejections:
+                self.reject(rejected)
         return output
 
     def _out_of_memory(self) -> WeirError:
@@ -289,49 +286,42 @@ class Engine:
         return WeirError(f"{place} ran out of memory (MemoryError).")
 
     def _flow(self, origin: Node, batch: Batch | None) -> None:
-        if not batch:
-            return
-        followers = self._descendants(origin)
+        """Emits a window's batch, and runs each window that it reaches."""
+        nodes, ahead = self._reach(origin), self._branches.outcomes
         try:
-            self._emit(origin, batch)
-            for node in followers:
-                if output := self._output_of(node):
-                    self._emit(node, output)
+            for node in nodes:
+                if node is origin:
+                    output = batch
+                elif ahead and node in ahead:
+                    output = self._run(node, None)
+                elif (parent := node.only_parent) is not None:
+                    output = None if parent.output is None else self._run(node, (parent.output,))
+                else:
+                    inputs = node.inputs()
+                    output = self._run(node, inputs) if any(inputs) else None
+                if output is not None and (count := len(output.events)):
+                    node.output = output
+                    node.events += count
+                    if count >= WORTH_A_THREAD:
+                        self._branches.start(node, output)
+                    for tap in node.taps:
+                        tap(output)
+                elif node is origin:
+                    return
         except BaseException:
             self._branches.abandon()
             raise
-        origin.output = None
-        for node in followers:
+        for node in nodes:
             node.output = None
 
-    def _output_of(self, node: Node) -> Batch | None:
-        if node in self._branches.outcomes:
-            return self._run(node, None)
-        inputs, fed = [], False
-        for parent, slot in node.parents:
-            batch = parent.output  # never an empty one
-            if batch is not None and slot is not None:
-                batch = parent.stage.route(slot) or None
-            inputs.append(batch)
-            fed |= batch is not None
-        return self._run(node, inputs) if fed else None
-
-    def _emit(self, node: Node, batch: Batch) -> None:
-        node.output = batch
-        node.events += len(batch.events)
-        if len(batch.events) >= WORTH_A_THREAD:
-            self._branches.start(node, batch)
-        for tap in node.taps:
-            tap(batch)
-
-    def _descendants(self, origin: Node) -> list[Node]:
-        if origin.descendants is None:
+    def _reach(self, origin: Node) -> list[Node]:
+        if origin.reach is None:
             reached = {origin: None}
             for node in self.nodes.values():
                 if any(parent in reached for parent, _ in node.parents):
                     reached[node] = None
-            origin.descendants = list(reached)[1:]
-        return origin.descendants
+            origin.reach = list(reached)
+        return origin.reach
 
     def _run_forwarded(self) -> None:
         while self._forwarded:

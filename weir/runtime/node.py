@@ -23,16 +23,28 @@ class Node:
     stage: OutputStage
     parents: list[tuple[Node, int | None]]  # each with its splitter slot
     taps: list[Tap] = field(default_factory=list)
-    descendants: list[Node] | None = None  # in running order
-    output: Batch | None = None  # during a step
+    reach: list[Node] | None = None  # itself and its descendants, in running order
+    output: Batch | None = None  # during a step, and never empty
     events: int = 0  # an update block counts as two
     rejected: int = 0
     busy_ns: int = 0
 
+    def __post_init__(self) -> None:
+        whole = len(self.parents) == 1 and self.parents[0][1] is None
+        self.only_parent = self.parents[0][0] if whole else None  # if it gets all of one's output
+
+    def inputs(self) -> list[Batch | None]:
+        """What each parent has sent it in this step."""
+        return [
+            parent.output if slot is None else parent.output and (parent.stage.route(slot) or None)
+            for parent, slot in self.parents
+        ]
+
     def run(self, inputs: Sequence[Batch | None]) -> tuple[Batch | None, Batch | None]:
         """What the operator produces, and what the output stage makes of that."""
         began = perf_counter_ns()
-        produced = self.operator.push(inputs)
-        output = self.stage.push(produced) if produced else None
+        produced = output = self.operator.push(inputs)
+        if produced is not None and not self.stage.idle:
+            output = self.stage.push(produced) if len(produced.events) else None
         self.busy_ns += perf_counter_ns() - began
         return produced, output

@@ -50,6 +50,7 @@ class OutputStage(Part):
         self.expiry_due: int | None = None
         self.pulse_due: int | None = None
         self.plain = not (window.output_insert_only or self.pulse or self.splitter)
+        self.idle = self.plain and self.table is None and not self.unresolves
 
     def start(self) -> None:
         if self.splitter:
@@ -61,7 +62,7 @@ class OutputStage(Part):
             retainer, transactional = self.retainer, self.context.engine.transactional
             times = NO_TIMES if retainer is None else retainer.times(batch)
             output = self.table.apply(batch, times, transactional and self.is_source)
-            if output and (transactional or self.operator.nets_changes):
+            if (transactional or self.operator.nets_changes) and output:
                 output = net_changes(output, len(self.table.index.holders))
             if retainer is not None and retainer.by_clock and self.expiry_due is None:
                 self.expiry_due = retainer.due()

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from weir.kernels.batch import CODE, ROW, SEQ, Batch, encode, new_events, null_cell
+from weir.kernels.batch import CODE, ROW, Batch, encode, null_cell
+from weir.kernels.changes import with_own_rows
 from weir.kernels.pool import Cells
 from weir.kernels.state import State
 from weir.model.convert import to_string
@@ -105,8 +106,7 @@ class Fencing(Operator):
         positions.data[:width].take(events[:, ROW], 1, data[:width], "clip")
         for at, row in enumerate(data[width:]):
             np.concatenate([columns[at] for _, columns in parts], out=row)
-        made = new_events(events[:, CODE], events[:, SEQ], len(events))
-        return Batch(self.window.output, self.context.pool, data, made)
+        return Batch(self.window.output, self.context.pool, data, with_own_rows(events))
 
     def _change(self, event: Event, read: Shape | BadValue | None) -> None:
         key = tuple(event.row[at] for at in self.geometry.keys)
