@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -40,14 +40,6 @@ class Mark(NamedTuple):
     offered: int
     position: Any  # from which the publisher would carry on after that many events
     receipt: Receipt | None = None
-
-
-@runtime_checkable
-class Tailing(Protocol):
-    """A publisher whose input may move away before it has given a position."""
-
-    def top(self) -> Any:
-        """Called instead of `seek`. The position before its first event, if that needs saving."""
 
 
 class Inlet(Link):
@@ -91,7 +83,7 @@ class Inlet(Link):
                 self._redelivers = _bound(self.connector).guarantee().level == "at least once"
                 if (position := self._marks[0].position) is not None:
                     self.publisher.seek(position)
-                elif isinstance(self.publisher, Tailing) and (top := self.publisher.top()):
+                elif top := self.publisher.top():
                     self._marks[0] = Mark(self._offered, top)
                     self.start_unsaved = True
             except Exception as error:

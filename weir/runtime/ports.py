@@ -89,6 +89,10 @@ class Publisher:
     def seek(self, position: Any) -> None:
         """Called before `publish` when a run resumes. Raises WeirError if the input has changed."""
 
+    def top(self) -> Any:
+        """Called instead of `seek`. The position before its first event, if input can move away."""
+        return None
+
     def publish(self, feed: Feed) -> None:
         """Returns when the input ends or the run stops. Raising WeirError fails the run."""
         raise NotImplementedError
