@@ -318,6 +318,15 @@ def test_only_shared_state_makes_a_plan_step_block_by_block(snippet, callers, ex
     assert plan.find("w0").has_side_channel() is expected
 
 
+@pytest.mark.parametrize(("result", "expected"), [("1", False), ("esp.query(window='in')", True)])
+def test_a_query_is_noticed_inside_an_imported_package(result, expected, tmp_path):
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/__init__.py").write_text("from .inner import look")
+    (tmp_path / "tools/inner.py").write_text(f"import esp\ndef look():\n    return {result}")
+    plan = make_plan(one_window("import tools\ndef create(data):\n    tools.look()"), tmp_path)
+    assert plan.find("out").has_side_channel() is expected
+
+
 @both(
     "return data if data['price'] > 5 else None",
     "return data.price > 5 and data",

@@ -1,7 +1,5 @@
 """The files in a project's folder that its code imports, found without running it."""
 
-import ast
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,11 +8,11 @@ from pathlib import Path
 from weir.editing.targets import owners
 from weir.model.project import Project
 from weir.model.settings import Code
+from weir.runtime.code.imports import lua_files, lua_imports, python_imports
 from weir.runtime.code.packages import REQUIREMENTS
 from weir.runtime.code.source import LUA, PYTHON, make_source, read_file
 
 _LANGUAGES = {".py": PYTHON, ".lua": LUA}
-_REQUIRE = re.compile(r"""\b(?:require|dofile)\s*\(?\s*["']([\w./-]+)["']""")
 
 
 def files_imported(project: Project, named: Iterable[Path]) -> set[Path]:
@@ -22,7 +20,7 @@ def files_imported(project: Project, named: Iterable[Path]) -> set[Path]:
     home = project.home
     waiting = list(named)
     for owner in owners(project.element):
-        waiting += _lua_files(re.findall(r"[^\s,]+", owner.element.get("require", "")), home)
+        waiting += lua_files(re.findall(r"[^\s,]+", owner.element.get("require", "")), home)
         for slot in owner.slots():
             if isinstance(slot.setting, Code) and slot.text:
                 waiting += _imports(slot.text, home, home)
@@ -39,26 +37,7 @@ def files_imported(project: Project, named: Iterable[Path]) -> set[Path]:
 
 def _imports(text: str, folder: Path, home: Path) -> Iterator[Path]:
     """Each file that might be meant. Some settings take either language, so both are tried."""
-    yield from _lua_files(_REQUIRE.findall(text), home)
+    yield from lua_imports(text, home)
     tree = make_source(PYTHON, text).outline.tree if "import" in text else None
-    for node in ast.walk(tree) if tree else ():
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            yield home / REQUIREMENTS
-            start, module = home, ""
-            if isinstance(node, ast.ImportFrom):
-                start = folder.joinpath(*[".."] * (node.level - 1)) if node.level else home
-                module = node.module or ""
-            for alias in node.names:
-                yield from _python_files(f"{module}.{alias.name}", Path(os.path.normpath(start)))
-
-
-def _python_files(name: str, path: Path) -> Iterator[Path]:
-    for part in filter(None, name.split(".")):
-        path /= part
-        yield from (path.with_suffix(".py"), path / "__init__.py")
-
-
-def _lua_files(names: list[str], home: Path) -> Iterator[Path]:
-    for name in names:
-        stem = name.removesuffix(".lua").replace(".", "/")
-        yield from (home / f"{stem}.lua", home / stem / "init.lua")
+    if tree and (files := list(python_imports(tree, folder, home))):
+        yield from (home / REQUIREMENTS, *files)

@@ -7,7 +7,7 @@ import re
 import symtable
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -19,6 +19,7 @@ from weir.model.settings import Code
 from weir.model.view import View
 from weir.model.window import Window
 from weir.runtime.code import lua_syntax
+from weir.runtime.code.imports import lua_imports, python_imports
 
 PYTHON, LUA = "python", "lua"
 LARGEST_FILE = 10_000_000
@@ -164,20 +165,17 @@ def reach(project: Project, source: Source) -> list[Source]:
 
 
 def _imported_files(project: Project, source: Source) -> Iterator[Source]:
-    names = []
+    home = project.code_home
+    paths: Iterable[Path] = ()
     if source.language == LUA:
-        names = re.findall(r"""\b(?:require|dofile)\s*\(?\s*["'](.+?)["']""", source.text)
+        paths = lua_imports(source.text, home)
     elif source.outline.tree and "import" in source.words:
-        for node in ast.walk(source.outline.tree):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and node.module:
-                names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    suffix = ".lua" if source.language == LUA else ".py"
-    for name in names:
-        relative = name if name.endswith(".lua") else name.replace(".", "/") + suffix
+        paths = python_imports(
+            source.outline.tree, source.file.parent if source.file else home, home
+        )
+    for path in paths:
         try:
-            yield read_file(source.language, project.visible(project.code_home / relative))
+            yield read_file(source.language, project.visible(path))
         except (OSError, ValueError):
             continue  # a library, not a file of the project
 
