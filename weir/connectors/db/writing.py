@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from weir.connectors.db.databases import Refused
 from weir.connectors.db.tables import Table
-from weir.connectors.partial import require_whole_rows
 from weir.kernels.chunk import Chunk
 from weir.model.events import Kind
+from weir.runtime.partial import require_whole_rows
 from weir.runtime.ports import Port, Sink
 from weir.runtime.retry import persist
 from weir.runtime.staging import Mark, Staged, StagedSink

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from weir.connectors.partial import require_whole_rows
 from weir.formats.columnar import with_opcodes
 from weir.formats.tables import Target, table_for
 from weir.formats.tables.table import SLAB_BYTES, Ledger, weight
@@ -20,6 +19,7 @@ from weir.model.convert import SECOND
 from weir.model.errors import WeirError
 from weir.model.events import OP_MASK, Op
 from weir.model.package import replacing
+from weir.runtime.partial import require_whole_rows
 from weir.runtime.ports import Port, Sink
 from weir.runtime.retry import persist
 from weir.runtime.staging import Spool

@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 
-from weir.connectors.partial import require_whole_rows
 from weir.kernels.batch import CODE, Batch, encode, is_null, new_events
 from weir.kernels.pool import Cells
 from weir.model.convert import CONVERTERS, SECOND, to_money
@@ -25,6 +24,7 @@ from weir.model.events import OP_MASK, Op
 from weir.model.schema import Field, FieldType
 from weir.runtime.context import Context
 from weir.runtime.operator import Operator
+from weir.runtime.partial import require_whole_rows
 from weir.windows.statedb.hashes import Hashes, texts_at
 from weir.windows.statedb.packing import Command
 from weir.windows.statedb.stores import Store, store_for

@@ -1,4 +1,4 @@
-"""What a subscriber that keeps a table in step by key needs of its events."""
+"""What anything that keeps a table in step by key needs of its events."""
 
 from typing import TYPE_CHECKING
 
