@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 KERNEL = """
 from limits import MOST
 from steps import scaled
@@ -13,6 +15,9 @@ def capped(value):
 
 print(capped(100))
 """
+THROUGH_MODULE = KERNEL.replace("from steps import scaled", "import steps").replace(
+    "scaled(", "steps.scaled("
+)
 
 STEPS = """
 from weir.kernels.jit import step
@@ -23,19 +28,20 @@ def scaled(value):
 """
 
 
-def run(folder, most, cache, scale=1):
+def run(folder, most, cache, scale=1, kernel=KERNEL):
     (folder / "steps.py").write_text(STEPS.format(scale))
     (folder / "limits.py").write_text(f"MOST = {most}")
-    (folder / "capped.py").write_text(KERNEL)
+    (folder / "capped.py").write_text(kernel)
     environment = os.environ | {"WEIR_KERNEL_CACHE": str(cache)}
     command = [sys.executable, "-B", folder / "capped.py"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     return int(done.stdout), done.stderr
 
 
-def test_a_kernel_is_compiled_once_and_again_when_something_that_it_imports_changes(tmp_path):
+@pytest.mark.parametrize("kernel", [KERNEL, THROUGH_MODULE], ids=["by name", "through a module"])
+def test_a_kernel_is_compiled_once_and_again_when_what_it_imports_changes(kernel, tmp_path):
     versions = [(5, 1), (5, 1), (7, 1), (7, 2)]
-    runs = [run(tmp_path, most, tmp_path / "cache", scale) for most, scale in versions]
+    runs = [run(tmp_path, most, tmp_path / "cache", scale, kernel) for most, scale in versions]
     assert [(result, "Compiling" in said) for result, said in runs] == [
         (5, True),
         (5, False),

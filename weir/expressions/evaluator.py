@@ -117,7 +117,7 @@ class Evaluator(Stateful):
         if self._generation != self.pool.generation or slots[USED] > REMEMBERED:
             self._forget()
         while count:
-            _START.pack_into(slots, 0, entry, entry, 0, count, 0, 0, self.context.engine.now)
+            _START.pack_into(slots, 0, entry, entry, 0, count, 0, 0, int(self.context.engine.now))
             while need := machine.run(
                 self._code, self._cells, control, self._heads, self._memo, data, events, todo, out
             ):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from weir.kernels.batch import CODE, NULL_DOUBLE, PLACE, ROW, SEQ
-from weir.kernels.cells import as_cell, as_double, emit, is_null, number_in
+from weir.kernels.cells import as_cell, as_double, emit, holds_null, number_in
 from weir.kernels.extremes import add_candidate, drop_candidate
 from weir.kernels.group_layout import (
     A_DOUBLE,
@@ -50,7 +50,7 @@ from weir.kernels.group_layout import (
     Place,
 )
 from weir.kernels.index import KEYED, assign
-from weir.kernels.jit import FLAG, MATRIX, NARROW_MATRIX, VECTOR, kernel, prefetch, step
+from weir.kernels.jit import FLAG, MATRIX, NARROW_MATRIX, VECTOR, kernel, prefetch, rare_step, step
 from weir.kernels.pool import NULL, Cells
 from weir.kernels.rows import BIRTHS, BORN, COUNT, END, HELD, OWNER
 from weir.kernels.sums import SUM, count_term, figure, whole_sum
@@ -64,7 +64,7 @@ CACHED_GROUPS, AHEAD = 2000, 4
 def _note(group: Cells, part: Narrow, cell: int, op: int, counts_as_last: bool) -> None:
     """The parts that remember or count events. `op` is INSERT, UPDATE or DELETE."""
     kind, state = part[KIND], part[STATE]
-    present = not is_null(cell, part[A_DOUBLE])
+    present = not holds_null(cell, part[A_DOUBLE])
     if kind == VALUES:
         group[state] += -present if op == DELETE else present
     elif kind == OPCODES:
@@ -159,7 +159,7 @@ def _write(
         cell, double = _result(output[RESULT], group, part, members)
         if output[CAST] == TO_DOUBLE:
             cell = as_cell(number_in(cell, double))
-        elif output[CAST] == TO_WHOLE and is_null(cell, double):
+        elif output[CAST] == TO_WHOLE and holds_null(cell, double):
             cell = NULL
         elif output[CAST] == TO_WHOLE:
             if output[RESULT] == SUMMED and not part[A_DOUBLE]:
@@ -188,23 +188,11 @@ def _prefetch(events: Cells, places: Cells, groups: Cells, members: Cells, at: i
         _prefetch_row(members, groups[places[at + AHEAD], LAST])
 
 
-@step
-def _members_needed(events: Cells) -> int:
-    highest = 0
-    for at in range(len(events)):
-        highest = max(highest, events[at, PLACE])
-    return highest + 1
-
-
-@kernel(*KEYED, FLAG, *[NARROW_MATRIX] * 3, *[MATRIX] * 6, VECTOR, VECTOR, MATRIX)
-def aggregate(
+@rare_step  # merged into its caller, its loop is a tenth slower
+def _apply(
     data: Cells,
     events: Cells,
-    key_columns: Cells,
-    entries: Cells,
-    buckets: Cells,
-    rows_leave: bool,
-    keys: Narrow,
+    key_copies: Narrow,
     values: Narrow,
     parts: Narrow,
     outputs: Cells,
@@ -216,19 +204,13 @@ def aggregate(
     places: Cells,
     counters: Cells,
     out: Cells,
-) -> tuple[int, int, bool]:
-    """Returns how many keys were new, how many events were written, and if anything went wrong.
+) -> tuple[int, bool]:
+    """Returns the number of events written, and whether something needs reporting.
 
-    If `members` is too short it does nothing, and the second number is the length needed, negated.
-
-    `keys` and `values` pair each input column with a column of the log or of `members`. The last
+    `key_copies` and `values` pair input columns with those of the log or of `members`. The last
     part only stands in for results that need none. `touched` is scratch space: its rows are the
     groups that the current seq has touched, and from its end, the figures that did not fit.
     """
-    needed = _members_needed(events) if rows_leave else 0
-    if needed > len(members):
-        return 0, -needed, False
-    added = assign(data, events, key_columns, entries, buckets, places)
     keeps_members, working = len(members) > 1, parts[:-1]
     links = members.view(np.uint32)
     written = waiting = counters[MISFITS] = 0
@@ -277,8 +259,8 @@ def aggregate(
             new = group[HELD] = counters[END]
             counters[END] += 1
             marks[OWNER, new] = number
-            for key in range(len(keys)):
-                log[keys[key, 1], new] = data[keys[key, 0], touched[turn, 1]]
+            for key in range(len(key_copies)):
+                log[key_copies[key, 1], new] = data[key_copies[key, 0], touched[turn, 1]]
             misfit = _write(group, parts, outputs, members, log, new)
             if old:
                 written = emit(out, written, OLD | flags, seq, old, number)
@@ -291,4 +273,60 @@ def aggregate(
                 touched[-counters[MISFITS], 0], touched[-counters[MISFITS], 1] = written, misfit - 1
             written = emit(out, written, (NEW if old else INSERT) | flags, seq, new, number)
         waiting = 0
-    return added, written, unkeyed or counters[MISFITS] > 0
+    return written, unkeyed or counters[MISFITS] > 0
+
+
+@step
+def _members_needed(events: Cells) -> int:
+    highest = 0
+    for at in range(len(events)):
+        highest = max(highest, events[at, PLACE])
+    return highest + 1
+
+
+@kernel(*KEYED, FLAG, *[NARROW_MATRIX] * 3, *[MATRIX] * 6, VECTOR, VECTOR, MATRIX)
+def aggregate(
+    data: Cells,
+    events: Cells,
+    keys: Cells,
+    entries: Cells,
+    buckets: Cells,
+    rows_leave: bool,
+    key_copies: Narrow,
+    values: Narrow,
+    parts: Narrow,
+    outputs: Cells,
+    groups: Cells,
+    members: Cells,
+    log: Cells,
+    marks: Cells,
+    touched: Cells,
+    places: Cells,
+    counters: Cells,
+    out: Cells,
+) -> tuple[int, int, int, bool]:
+    """Returns the members needed, the new keys, the events written, and if anything went wrong.
+
+    If `members` is shorter than is needed, it does nothing.
+    """
+    needed = _members_needed(events) if rows_leave else 0
+    if needed > len(members):
+        return needed, 0, 0, False
+    added = assign(data, events, keys, entries, buckets, places)
+    written, faulty = _apply(
+        data,
+        events,
+        key_copies,
+        values,
+        parts,
+        outputs,
+        groups,
+        members,
+        log,
+        marks,
+        touched,
+        places,
+        counters,
+        out,
+    )
+    return needed, added, written, faulty

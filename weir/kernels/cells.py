@@ -26,7 +26,7 @@ def as_cell(number: Any) -> Any:
 
 
 @step
-def is_null(cell: int, double: int) -> bool:
+def holds_null(cell: int, double: int) -> bool:
     return cell & MAGNITUDE_BITS > INFINITY_BITS if double else cell == NULL
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from weir.kernels.batch import CODE, PLACE, ROW, SEQ, Batch
-from weir.kernels.cells import emit, is_null
+from weir.kernels.cells import emit, holds_null
 from weir.kernels.jit import INT, MATRIX, VECTOR, kernel
 from weir.kernels.pool import Cells
 from weir.model.events import OP_MASK, RETENTION, Op
@@ -43,7 +43,7 @@ def all_keyed_inserts(data: Cells, events: Cells, keys: Cells) -> bool:
     for at in range(len(events)):
         bad |= events[at, CODE] != INSERT
         for key in range(len(keys)):
-            bad |= is_null(data[keys[key, 0], events[at, ROW]], keys[key, 1])
+            bad |= holds_null(data[keys[key, 0], events[at, ROW]], keys[key, 1])
     return not bad
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from weir.kernels.cells import MAGNITUDE_BITS, is_null
+from weir.kernels.cells import MAGNITUDE_BITS, holds_null
 from weir.kernels.group_layout import (
     A_DOUBLE,
     CELL,
@@ -86,7 +86,7 @@ def _heap_remove(members: Cells, links: Narrow, part: Narrow, root: int, place: 
 def _become_heap(group: Cells, part: Narrow, members: Cells, links: Narrow) -> None:
     root, place = 0, group[FIRST]
     while place:
-        if not is_null(members[place, part[A]], part[A_DOUBLE]):
+        if not holds_null(members[place, part[A]], part[A_DOUBLE]):
             root = _heap_add(members, links, part, root, place)
         place = links[place, LATER]
     group[part[STATE] + BEST], group[part[STATE] + IS_HEAP] = root, 1
@@ -103,7 +103,7 @@ def _prefetch_candidate(members: Cells, part: Narrow, place: Place) -> None:
 @step
 def add_candidate(group: Cells, part: Narrow, members: Cells, links: Narrow, place: Place) -> None:
     state, node, cell = part[STATE], part[B], members[place, part[A]]
-    if is_null(cell, part[A_DOUBLE]):
+    if holds_null(cell, part[A_DOUBLE]):
         return
     rank, best = _rank(cell, part), group[state + BEST]
     if group[state + IS_HEAP]:
@@ -133,7 +133,7 @@ def drop_candidate(
     if not group[state + IS_HEAP]:
         if best == place:
             best = links[place, part[B] + NEXT]
-    elif not is_null(members[place, part[A]], part[A_DOUBLE]):
+    elif not holds_null(members[place, part[A]], part[A_DOUBLE]):
         best = _heap_remove(members, links, part, best, np.int64(place))
     if best != before:
         group[state + BEST], group[state + KNOWN] = best, best != 0

@@ -129,24 +129,24 @@ class Groups(RowStore):
         return list(self._parts).index(identity)
 
     def apply(self, batch: Batch) -> tuple[Batch | None, Cells | None]:
-        """The changes, and then something only if a key was null or a figure did not fit.
+        """The changes and the misfits: each figure's position among the changes, and its column.
 
-        That has a row for each such figure: its position among the changes, and its column.
+        The misfits are None only if every figure fitted and no key was null.
         """
         count, index = len(batch.events), self.index
         self._take_room(count)
         if 2 * count > len(self._touched):
             self._touched = np.empty((4 * count, 2), np.int64)
-        keys, values, parts, outputs = self._layout
+        key_copies, values, parts, outputs = self._layout
         while True:
-            added, written, faulty = aggregate(
+            needed, added, written, faulty = aggregate(
                 batch.data,
                 batch.events,
                 self.keys,
                 index.entries,
                 index.buckets,
                 self._rows_leave,
-                keys,
+                key_copies,
                 values,
                 parts,
                 outputs,
@@ -159,15 +159,15 @@ class Groups(RowStore):
                 self.counters,
                 self._events,
             )
-            if written >= 0:
+            if needed <= len(self.members):
                 break
-            self.members = widened(self.members, -2 * written)
+            self.members = widened(self.members, 2 * needed)
         index.spare -= added
         misfits = self._touched[::-1][: self.counters[k.MISFITS]] if faulty else None
         return self.changes(written), misfits
 
     def numbers(self, batch: Batch) -> Cells:
-        """Each event's group, or 0 if its key is null, for the batch that was just applied."""
+        """Each event's group, or 0 if its key is null. Valid until the next batch is applied."""
         return self._places[: len(batch)]
 
     def layout(self) -> list[Any]:

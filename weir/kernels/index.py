@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from weir.kernels.batch import ROW, Batch
-from weir.kernels.cells import is_null
+from weir.kernels.cells import holds_null
 from weir.kernels.jit import INT, MATRIX, NARROW_VECTOR, VECTOR, kernel, prefetch, rare_step, step
 from weir.kernels.memory import widened
 from weir.kernels.pool import NULL, Cells
@@ -49,7 +49,7 @@ def _seek(data: Cells, row: int, columns: Cells, entries: Cells) -> bool:
     null = False
     for word in range(len(columns)):
         cell = data[np.uint64(columns[word, 0]), np.uint64(row)]
-        null |= is_null(cell, columns[word, 1])
+        null |= holds_null(cell, columns[word, 1])
         if columns[word, 1] and cell == NULL:  # the bits of -0.0
             cell = 0
         entries[0, word + 1] = cell

@@ -9,7 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from numbers import Number
+from os.path import dirname
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -50,10 +52,16 @@ class _Locator(InTreeCacheLocator):  # type: ignore[misc]
 
 
 def _ingredients(module: dict[str, Any]) -> list[Any]:
-    """A module's text and numbers, and the same for each module whose steps it imports."""
+    """A module's text and numbers, and the same for the modules whose steps it may call."""
     numbers = [each for each in module.items() if isinstance(each[1], Number)]
     homes = [each.py_func.__globals__ for each in module.values() if is_jitted(each)]
-    others = {home["__name__"]: home for home in homes if home is not module}
+    homes += [vars(each) for each in module.values() if isinstance(each, ModuleType)]
+    folder = dirname(module["__file__"])
+    others = {
+        home["__name__"]: home
+        for home in homes
+        if home is not module and dirname(home.get("__file__") or "") == folder
+    }
     return [_digest(module["__file__"]), repr(numbers), *map(_ingredients, others.values())]
 
 
@@ -108,7 +116,7 @@ def kernel(*arguments: Any) -> Callable[[F], F]:
 
 
 def step(function: F) -> F:
-    """A part of a kernel, merged into its caller."""
+    """A part of kernels in its folder, merged into its caller."""
     return cast("F", numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 

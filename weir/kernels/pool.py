@@ -107,7 +107,7 @@ class Pool(Stateful):
 
     @property
     def crowded(self) -> bool:
-        return self._bytes > self._byte_limit or len(self) > self._count_limit
+        return self._bytes > self._byte_limit or self._end - len(self._free) > self._count_limit
 
     def sweep(self, live: Iterable[Cells]) -> None:
         """Frees every id that is not in `live`. Cells that are not ids do no harm."""

@@ -13,7 +13,7 @@ from enum import IntEnum
 import numpy as np
 
 from weir.kernels.batch import CODE, ROW, SEQ, Batch
-from weir.kernels.cells import emit, is_null
+from weir.kernels.cells import emit, holds_null
 from weir.kernels.index import KEYED, assign, key_columns
 from weir.kernels.jit import INT, MATRIX, VECTOR, kernel, rare_step, step
 from weir.kernels.pool import NULL, Cells, Pool
@@ -214,7 +214,7 @@ def _resolve(
         if old:
             if code & PARTIAL:
                 for column in columns:
-                    if is_null(log[column, row], rules[DOUBLES + column]):
+                    if holds_null(log[column, row], rules[DOUBLES + column]):
                         log[column, row] = log[column, old]
             marks[OWNER, old] = 0
             written = emit(out, written, OLD | flags, seq, old, place)

@@ -287,6 +287,9 @@ class Engine:
 
     def _flow(self, origin: Node, batch: Batch | None) -> None:
         """Emits a window's batch, and runs each window that it reaches."""
+        if batch is None:
+            return
+        output: Batch | None
         nodes, ahead = self._reach(origin), self._branches.outcomes
         try:
             for node in nodes:
@@ -306,8 +309,6 @@ class Engine:
                         self._branches.start(node, output)
                     for tap in node.taps:
                         tap(output)
-                elif node is origin:
-                    return
         except BaseException:
             self._branches.abandon()
             raise
@@ -331,7 +332,8 @@ class Engine:
                 self._publish(node, batch, 1, False, forwarded=True)
 
     def _settle(self) -> None:
-        self._run_forwarded()
+        if self._forwarded:
+            self._run_forwarded()
         if self.pool.crowded:
             self.sweep()
 

@@ -28,17 +28,21 @@ class Node:
     events: int = 0  # an update block counts as two
     rejected: int = 0
     busy_ns: int = 0
+    only_parent: Node | None = None  # if it has just one, and takes no splitter slot from it
 
     def __post_init__(self) -> None:
-        whole = len(self.parents) == 1 and self.parents[0][1] is None
-        self.only_parent = self.parents[0][0] if whole else None  # if it gets all of one's output
+        if len(self.parents) == 1 and self.parents[0][1] is None:
+            self.only_parent = self.parents[0][0]
 
     def inputs(self) -> list[Batch | None]:
         """What each parent has sent it in this step."""
-        return [
-            parent.output if slot is None else parent.output and (parent.stage.route(slot) or None)
-            for parent, slot in self.parents
-        ]
+        inputs = []
+        for parent, slot in self.parents:
+            batch = parent.output
+            if batch is not None and slot is not None:
+                batch = parent.stage.route(slot) or None
+            inputs.append(batch)
+        return inputs
 
     def run(self, inputs: Sequence[Batch | None]) -> tuple[Batch | None, Batch | None]:
         """What the operator produces, and what the output stage makes of that."""

@@ -60,7 +60,9 @@ class OutputStage(Part):
         output: Batch | None = batch
         if self.table is not None:
             retainer, transactional = self.retainer, self.context.engine.transactional
-            times = NO_TIMES if retainer is None else retainer.times(batch)
+            times = (
+                retainer.times(batch) if retainer is not None and retainer.gives_times else NO_TIMES
+            )
             output = self.table.apply(batch, times, transactional and self.is_source)
             if (transactional or self.operator.nets_changes) and output:
                 output = net_changes(output, len(self.table.index.holders))

@@ -8,7 +8,7 @@ import numpy as np
 
 from weir.kernels.batch import Batch
 from weir.kernels.pool import NULL, Cells
-from weir.kernels.table import NO_TIMES, UNLIMITED, Limits, Table, Tolerance
+from weir.kernels.table import UNLIMITED, Limits, Table, Tolerance
 from weir.model.convert import SECOND
 from weir.model.schema import FieldType
 from weir.model.settings import TIME_UNITS
@@ -49,6 +49,7 @@ class RetainingTable(Table):
         self.context = context
         self.policy = policy
         self.by_clock = policy.age is not None and not policy.field
+        self.gives_times = self.by_clock or bool(policy.unit)  # else the table reads the row's
         column = schema.positions[policy.field] if policy.field and policy.age is not None else -1
         self.scale = SECOND if column >= 0 and schema.types[column] is FieldType.DATE else 1
         age = UNLIMITED if policy.age is None else policy.age
@@ -59,11 +60,9 @@ class RetainingTable(Table):
         super().__init__(schema, context.pool, context.reject_all, tolerance, limits)
 
     def times(self, batch: Batch) -> Cells:
-        """Each event's time, unless the table can read it from the row."""
+        """Each event's time, if it `gives_times`."""
         if self.by_clock:
             return np.full(len(batch), self._clock())
-        if not self.policy.unit:
-            return NO_TIMES
         cells = batch.cells(self.limits.column)
         return np.where(cells == NULL, NULL, unit_numbers(cells * self.scale, self.policy.unit))
 
