@@ -14,8 +14,9 @@ import pyarrow as pa
 
 from weir.formats.numbers import listed, number_texts
 from weir.kernels import redis_dump
-from weir.kernels.batch import POOLED_TYPES, ROW, Batch, is_null
+from weir.kernels.batch import POOLED_TYPES, Batch, is_null
 from weir.kernels.chunk import text_buffers
+from weir.kernels.gather import by_column
 from weir.model.schema import FieldType
 from weir.windows.statedb.packing import Command, Packed, packed_columns
 
@@ -103,8 +104,8 @@ class Hashes:
         batch = self.batch
         if kind in POOLED_TYPES and kind is not FieldType.STRING:
             return _spelt([text for at in columns for text in texts_at(batch, at)])
-        rows = np.ascontiguousarray(batch.events[:, ROW])
-        cells = np.concatenate([batch.data[at].take(rows) for at in columns])
+        cells = np.empty(len(columns) * len(batch), np.int64)
+        by_column(batch.data, np.array(columns), batch.events, cells)
         if kind is FieldType.STRING:
             offsets, letters = batch.pool.spellings.texts(cells)
             starts, lengths = offsets[:-1].astype(np.int64), np.diff(offsets)
@@ -113,7 +114,8 @@ class Hashes:
             ends = np.flatnonzero(letters == ord(","))
             starts = np.append(0, ends[:-1] + 1)
             lengths = ends - starts
-        return letters, starts, np.where(is_null(kind, cells), -1, lengths)
+        lengths[is_null(kind, cells)] = -1
+        return letters, starts, lengths
 
 
 def _spelt(texts: Sequence[str | None]) -> Spelt:

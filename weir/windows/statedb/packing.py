@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -43,6 +44,7 @@ def packed_columns(*arguments: Any) -> Packed:
     return Packed(letters[: bounds[-1]], len(joined))
 
 
+@lru_cache
 def _fixed(data: bytes) -> Any:
     return pa.scalar(data, pa.binary())
 
