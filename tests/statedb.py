@@ -39,11 +39,11 @@ def writer(server, prefix="p", attributes=""):
 class Rules:
     """A subclass gives `server`, the attributes of <statedb>, and `test`."""
 
-    def run(self, *read, write="", attributes="", edges="in>write ask>read"):
+    def run(self, *read, write="", attributes="", edges="in>write ask>read", given=INPUT):
         self.prefix = uuid.uuid4().hex
         windows = (
-            source(INPUT),
-            source(INPUT, "ask", 'index="pi_EMPTY"'),
+            source(given),
+            source(given, "ask", 'index="pi_EMPTY"'),
             writer(self.server, self.prefix, write),
             reader("read", *read, server=self.server, prefix=self.prefix, attributes=attributes),
         )
@@ -91,6 +91,16 @@ class Rules:
         run.send((9, "a", 1.0), (10, "a", 2.0), (2, "a", 3.0), batch=3)
         run.send((7, "a", 0), into="ask")
         assert run.events("read") == [("I", 7, 1.0, 3.0)]
+
+    def test_a_key_cannot_replace_an_index_or_a_description(self):
+        given = "id*:string,team:string,score:double"
+        run = self.run("team==TEAM", "id*:string,member*:string", "id", "ID", given=given)
+        keys = ["x", "SK:BY_TEAM:a", "\\SK:BY_TEAM:a", "_esp_meta_primarykey_fields_"]
+        run.send(*((key, "a", 1.0) for key in keys)).send(("all", "a", 0), into="ask")
+        run.send(event("d", keys[1], None, None)).send(("rest", "a", 0), into="ask")
+        assert run.events("read") == [("I", "all", key) for key in keys] + [
+            ("I", "rest", key) for key in keys if key != keys[1]
+        ]
 
     def test_results_can_be_followed_by_deletes(self):
         fields, deletes = "id*:int32,member*:int32", 'generate-deletes="true"'

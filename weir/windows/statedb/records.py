@@ -8,6 +8,7 @@ prefix:_esp_meta_secondary_indexes_    index:name;name,index:name
 
 from __future__ import annotations
 
+import re
 import statistics
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
@@ -35,6 +36,7 @@ Record = dict[str, Any]  # texts, and None for a null
 WRITTEN, EXPIRES = "_esp_meta_timestamp_", "_esp_meta_ttd_"
 KEY_NAMES, INDEX_NAMES = "_esp_meta_primarykey_fields_", "_esp_meta_secondary_indexes_"
 AT_ONCE = 1000  # records in a transaction. Redis stores them while the next are made ready.
+RESERVED = re.compile(r"\\*(?:SK:[^:]*:|_esp_meta_)")
 
 
 def key_of(record: Record, names: Sequence[str]) -> str | None:
@@ -58,8 +60,13 @@ def keys_at(batch: Batch, columns: dict[str, int], names: Sequence[str]) -> list
     return [key_of(record, names) for record in records_of(names, zip(*texts, strict=True))]
 
 
+def hash_names(prefix: str, keys: Iterable[str]) -> list[str]:
+    """A key that begins like an index or a description is escaped, so that it can't replace one."""
+    return [f"{prefix}:\\{key}" if RESERVED.match(key) else f"{prefix}:{key}" for key in keys]
+
+
 def fetch(store: Store, prefix: str, keys: Iterable[str], names: Sequence[str]) -> list[Record]:
-    return records_of(names, store.fetch([f"{prefix}:{key}" for key in keys], names))
+    return records_of(names, store.fetch(hash_names(prefix, keys), names))
 
 
 def without_old_rows(batch: Batch | None) -> Batch:
@@ -134,10 +141,10 @@ class Writing(Operator):
         prefix, others = self.window.prefix, list(self._unindexing(keys))
         removed = are_deletes(batch)
         if removed.any():
-            others += [("DEL", f"{prefix}:{key}") for key in compress(keys, removed)]
+            others += [("DEL", name) for name in hash_names(prefix, compress(keys, removed))]
             keys, batch = list(compress(keys, ~removed)), batch.select(~removed)
             stamps = compress(stamps, ~removed)
-        names = [f"{prefix}:{key}" for key in keys]
+        names = hash_names(prefix, keys)
         hashes = Hashes(names, batch, self.columns, self._times(batch, stamps), self.keep_ms)
         self.store.write(hashes, [*others, *self._indexing(keys, hashes)])
 

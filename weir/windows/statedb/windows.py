@@ -124,6 +124,7 @@ class StateDbWriter(StateDb):
         *StateDb.notes,
         "A delete removes its record. The name of the `time-field` attribute is assumed.",
         "A partial update stops the run, unless the window before it keeps rows.",
+        "A key that begins like `SK:name:` or `_esp_meta_` is stored with a backslash before it.",
         "Expired entries always leave a secondary index, whatever `del-dead-sec-keys` says.",
     )
 
