@@ -14,9 +14,9 @@ from typing import IO, Any
 from weir.formats.codec import LONGEST_QUOTE, LONGEST_RECORD, Decoded, Reader
 from weir.model.errors import WeirError
 
-# A small first block shows the first rows at once. The largest is about 16,000 short rows.
+# A small first block shows the first rows at once. The largest is about 32,000 short rows.
 FIRST_BLOCK = 16 << 10
-LARGEST_BLOCK = 1 << 20
+LARGEST_BLOCK = 2 << 20
 GZIP_MAGIC = b"\x1f\x8b"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from weir.kernels.batch import CODE, NULL_DOUBLE, PLACE, ROW, SEQ
 from weir.kernels.cells import as_cell, as_double, emit, holds_null, number_in
-from weir.kernels.extremes import add_candidate, drop_candidate
+from weir.kernels.extremes import add_candidate, drop_candidate, prefetch_rival
 from weir.kernels.group_layout import (
     A_DOUBLE,
     ADDED_TO,
@@ -27,6 +27,7 @@ from weir.kernels.group_layout import (
     LATEST,
     LATEST_ADDED,
     LATEST_VALUE,
+    LEAST,
     LOW,
     MISFITS,
     OLDEST,
@@ -57,7 +58,7 @@ from weir.kernels.sums import SUM, count_term, figure, whole_sum
 from weir.model.events import OP_MASK, RETENTION, Op
 
 INSERT, UPDATE, UPSERT, DELETE, SAFE_DELETE, OLD, NEW = map(int, Op)
-CACHED_GROUPS, AHEAD = 2000, 4
+CACHED_GROUPS, CACHED_MEMBERS, AHEAD = 2000, 200_000, 4
 
 
 @step
@@ -180,12 +181,19 @@ def _prefetch_row(matrix: Cells, row: int) -> None:
 
 
 @step
-def _prefetch(events: Cells, places: Cells, groups: Cells, members: Cells, at: int) -> None:
+def _prefetch(
+    events: Cells, places: Cells, groups: Cells, parts: Narrow, members: Cells, at: int
+) -> None:
     """With many groups, the time goes in waiting for memory. Asks for it a few events ahead."""
-    _prefetch_row(groups, places[at + 2 * AHEAD])
+    _prefetch_row(groups, places[at + 3 * AHEAD])
     if len(members) > 1:
-        _prefetch_row(members, events[at + 2 * AHEAD, PLACE])
-        _prefetch_row(members, groups[places[at + AHEAD], LAST])
+        _prefetch_row(members, events[at + 3 * AHEAD, PLACE])
+        _prefetch_row(members, groups[places[at + 2 * AHEAD], LAST])
+    if len(members) > CACHED_MEMBERS:
+        last = np.uint32(groups[places[at + AHEAD], LAST])
+        for each in range(len(parts)):
+            if LEAST <= parts[each, KIND] <= GREATEST:
+                prefetch_rival(parts[each], members, members.view(np.uint32), last)
 
 
 @rare_step  # merged into its caller, its loop is a tenth slower
@@ -216,8 +224,8 @@ def _apply(
     written = waiting = counters[MISFITS] = 0
     unkeyed, scattered = False, counters[COUNT] > CACHED_GROUPS
     for at in range(len(events)):
-        if scattered and at + 2 * AHEAD < len(events):
-            _prefetch(events, places, groups, members, at)
+        if scattered and at + 3 * AHEAD < len(events):
+            _prefetch(events, places, groups, working, members, at)
         code, seq, row = events[at, CODE], events[at, SEQ], events[at, ROW]
         op, number = code & OP_MASK, np.uint32(places[at])
         if number:

@@ -101,6 +101,12 @@ def _prefetch_candidate(members: Cells, part: Narrow, place: Place) -> None:
 
 
 @step
+def prefetch_rival(part: Narrow, members: Cells, links: Narrow, last: Place) -> None:
+    """The candidate that a new member meets once it has beaten the last."""
+    _prefetch_candidate(members, part, links[last, part[B] + PREVIOUS])
+
+
+@step
 def add_candidate(group: Cells, part: Narrow, members: Cells, links: Narrow, place: Place) -> None:
     state, node, cell = part[STATE], part[B], members[place, part[A]]
     if holds_null(cell, part[A_DOUBLE]):

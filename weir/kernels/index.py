@@ -21,7 +21,7 @@ from weir.model.schema import FieldType, Schema
 
 ODD_MULTIPLIER = 0x2545_F491_4F6C_DD1D
 LEAST_CAPACITY = 256
-AHEAD = 8
+AHEAD = 32
 KEYED = (*[MATRIX] * 4, NARROW_VECTOR)  # the first arguments of a kernel that calls `assign`
 
 

@@ -18,7 +18,7 @@ from weir.kernels.pool import NULL, Cells, Pool
 from weir.model.errors import WeirError
 
 MOST_LETTERS = 64 << 20
-AHEAD = 8
+AHEAD = 32
 MOST_PROBES = 32
 LOW = 0xFFFFFFFF
 _OFFSETS = types.Array(types.int32, 1, "C", readonly=True)

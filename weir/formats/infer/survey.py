@@ -31,6 +31,7 @@ from weir.model.errors import BadValue, WeirError
 from weir.model.events import OP_MASK, Op, Row
 from weir.model.schema import Field, FieldType, Schema
 
+HEAD_BYTES = 1 << 20  # enough to tell the format and the dialect
 MOST_COLUMNS = 10_000
 KEY_GUESSES = (FieldType.INT32, FieldType.INT64, FieldType.STRING)
 TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
@@ -49,7 +50,7 @@ class Survey:
 
 def survey(path: Path, choices: Choices) -> Survey:
     with closing(InputFile(path)) as file:
-        head = file.read(LARGEST_BLOCK)
+        head = file.read(HEAD_BYTES)
     if choices.get("format") == "parquet" or head.startswith(b"PAR1"):
         return _parquet(path, choices)
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -65,7 +66,7 @@ def survey(path: Path, choices: Choices) -> Survey:
         return _objects(path, Survey(kind, dialect), choices)
     start = text.replace("\0", "").encode()
     return _table(
-        path, start[: whole_lines(start) if len(head) == LARGEST_BLOCK else None], dialect, choices
+        path, start[: whole_lines(start) if len(head) == HEAD_BYTES else None], dialect, choices
     )
 
 
