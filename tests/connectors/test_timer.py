@@ -1,5 +1,6 @@
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice, repeat
+from types import SimpleNamespace
 
 import pytest
 
@@ -28,6 +29,18 @@ def test_a_resume_keeps_counting_and_makes_nothing_up(tmp_path):
     later = START + 3600 * SECOND
     run = Running(timer(label="x"), tmp_path, True, clock=VirtualClock(later), seconds=60).finish()
     assert run.rows == [(2, later + 47 * SECOND, "x")]
+
+
+def test_overdue_events_go_together_and_wait_for_no_later_one(tmp_path):
+    times, sent = chain([START], repeat(START + 200 * SECOND)), []
+
+    def put(events, position, due):
+        sent.append(([each.row[0] for each in events], position, (due - START) // SECOND))
+        return len(sent) < 3
+
+    feed = SimpleNamespace(now=times.__next__, wait=lambda _: True, put=put)
+    only_connector(timer(), tmp_path).publisher().publish(feed)
+    assert sent == [([0, 1, 2], 3, 167), ([3], 4, 227), ([4], 5, 287)]
 
 
 def test_months_keep_their_day_where_they_have_it(tmp_path):

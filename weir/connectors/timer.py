@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import calendar
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count, pairwise
 from typing import Any
 
 from weir.formats.settings import READABLE_DATES, DateFormat
@@ -21,6 +21,8 @@ from weir.runtime.ports import Feed, Publisher
 MONTHS = {"month": 1, "year": 12}
 UNITS = ("second", "minute", "hour", "day", "week", *MONTHS)
 LAST_YEAR = 9999
+NEVER = 2**63
+MOST_AT_ONCE = 1000  # overdue events
 
 
 class Timer(Publishing):
@@ -81,7 +83,7 @@ class Timer(Publishing):
 
 
 class Ticker(Publisher):
-    """It runs ahead, and the driver holds each event until its moment."""
+    """It runs ahead, and the driver holds each event until its moment. Overdue ones go together."""
 
     def __init__(self, settings: Timer) -> None:
         self.settings = settings
@@ -93,7 +95,8 @@ class Ticker(Publisher):
     def publish(self, feed: Feed) -> None:
         settings, schema = self.settings, self.settings.window.output
         feed.wait(0)  # tells the driver not to wait for a first burst
-        for moment in settings.moments(feed.now()):
+        events: list[Event] = []
+        for moment, following in pairwise(chain(settings.moments(feed.now()), [NEVER])):
             values = {
                 FieldType.INT64: self.count,
                 FieldType.STAMP: moment,
@@ -101,6 +104,8 @@ class Ticker(Publisher):
                 FieldType.STRING: settings.label or settings.name,
             }
             self.count += 1
-            event = Event(Op.INSERT, tuple(values[kind] for kind in schema.types))
-            if not feed.put([event], self.count, due=moment):
-                return
+            events.append(Event(Op.INSERT, tuple(values[kind] for kind in schema.types)))
+            if following > feed.now() or len(events) == MOST_AT_ONCE:
+                if not feed.put(events, self.count, due=moment):
+                    return
+                events = []
