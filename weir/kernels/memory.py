@@ -8,7 +8,8 @@ import numpy as np
 
 from weir.kernels.pool import Cells
 
-SMALL_BYTES = 8 << 20  # past this, whole huge pages waste little
+# Past both, whole huge pages waste little, even where each column starts one of its own.
+SMALL_BYTES, SHORT = 8 << 20, 1 << 16
 MOST_RESERVED_BYTES = 1 << 30
 
 
@@ -24,7 +25,7 @@ def _is_limited() -> bool:
 
 def reserve(length: int, width: int) -> int:
     """How many items of `width` cells to allocate. Those never written take no memory."""
-    if 8 * length * width < SMALL_BYTES:
+    if length < SHORT or 8 * length * width < SMALL_BYTES:
         return length
     ample = 0 if _is_limited() else min(63 * length, MOST_RESERVED_BYTES // (8 * width))
     return length + max(length // 8, ample)

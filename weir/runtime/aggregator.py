@@ -77,8 +77,7 @@ class Aggregator(Operator):
         return None if wanted in POOLED_TYPES else wanted
 
     def most_at_once(self) -> int:
-        """Its changes need much room, but in shorter steps many groups keep leaving the cache."""
-        return super().most_at_once() // 2
+        return super().most_at_once() // 2  # an event and the row that it expires make two updates
 
     def push(self, inputs: Sequence[Batch | None]) -> Batch | None:
         batch = inputs[0]

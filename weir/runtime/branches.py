@@ -44,6 +44,9 @@ class Branches:
                 branch_of[node] = [node]
                 self._forks.setdefault(parent, []).append(branch_of[node])
 
+    def run_side_by_side(self, fork: Node) -> bool:
+        return len(self._forks.get(fork, ())) > 1
+
     def start(self, fork: Node, batch: Batch) -> None:
         """The slowest first, since the step lasts until it is done."""
         for branch in sorted(self._forks.get(fork, ()), key=_time_taken, reverse=True):

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound="Service")
 
 MOST_IN_FLIGHT = 2_000_000  # events of one step, in all of its windows together
+LONG_RUN = 500_000  # events, which repay the fresh memory that longer steps need
 
 # Never touched, so it costs nothing. A run that has met a memory limit spends it on ending well.
 _reserve = [bytes(64 * 2**20)]
@@ -169,10 +170,12 @@ class Engine:
             self._settle()
 
     def _cut(self, source: Node, events: Events, block_size: int) -> Iterator[Events]:
-        """Into even parts of whole blocks. Larger ones are no quicker, and need fresh memory."""
+        """Into even parts of whole blocks. Larger ones are seldom quicker, and need memory."""
         nodes = self._reach(source)
         most = max(MOST_IN_FLIGHT // len(nodes), WORTH_A_THREAD)
         most = min(most, *(node.operator.most_at_once() for node in nodes))
+        if self.seq > LONG_RUN and any(map(self._branches.run_side_by_side, nodes)):
+            most *= 2  # at each step, branches wait for each other and displace each other's cache
         blocks = ceil(len(events) / block_size)
         size = ceil(blocks / ceil(blocks / max(most // block_size, 1))) * block_size
         return (events[start : start + size] for start in range(0, len(events), size))

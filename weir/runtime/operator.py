@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from weir.runtime.context import Context
     from weir.runtime.retention import Policy
 
-MOST_AT_ONCE = 65_536  # events
+MOST_AT_ONCE = 32_768  # events
 
 
 class Part(Stateful):
