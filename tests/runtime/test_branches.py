@@ -74,3 +74,13 @@ def create(data, context):
     run = Run(project(source("id*:int64"), asks, keep("kept", 10), edges="in>asks in>kept"))
     run.send(*((at,) for at in range(WORTH_A_THREAD)), block_size=WORTH_A_THREAD)
     assert run.events("asks") == [("I", 0, 0)]
+
+
+@pytest.mark.parametrize(("edges", "steps"), [("in>a in>b", [10, 10, 20]), ("in>a a>b", [10] * 4)])
+def test_only_a_long_run_with_branches_takes_longer_steps(monkeypatch, edges, steps):
+    monkeypatch.setattr("weir.runtime.operator.MOST_AT_ONCE", 10)
+    monkeypatch.setattr("weir.runtime.engine.LONG_RUN", 15)
+    run, sizes = Run(project(source("id*:int64"), keep("a", 3), keep("b", 3), edges=edges)), []
+    run.engine.node("in").taps.append(lambda batch: sizes.append(len(batch)))
+    run.send(*((at,) for at in range(40)), batch=20)
+    assert sizes == steps
