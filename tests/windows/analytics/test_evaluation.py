@@ -49,9 +49,9 @@ def test_roc_agrees_with_scikit_learn():
 
 def test_a_fine_roc_curve_takes_a_few_events_at_a_time():
     fields = doubles("tpOut", "id*:int64,binIdOut*:int64")
-    xml = calculate("ROC", doubles("p y"), fields, "event=1 cutStep=0.0001", "input=p response=y")
+    xml = calculate("ROC", doubles("p y"), fields, "event=1 cutStep=0.0002", "input=p response=y")
     run, batches = Run(xml), []
     *_, node = run.engine.nodes.values()
-    node.taps[:] = [lambda batch: batches.append(batch.column(2)[::10_000])]
+    node.taps[:] = [lambda batch: batches.append(batch.column(2)[::5_000])]
     run.send(*((at, 0.5, 1.0) for at in range(11)), block_size=2)
     assert batches == [[1, 2, 3, 4, 5, 6], [7, 8, 9, 10, 11]]
